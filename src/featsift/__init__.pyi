@@ -1,0 +1,20 @@
+from .learners.bayes import NaiveBayes as NaiveBayes
+from .learners.c45 import C45 as C45
+from .measures.mdl import MDLDiscretizer as MDLDiscretizer
+from .selectors.auto import AutoSelect as AutoSelect
+from .selectors.blanket import MarkovBlanket as MarkovBlanket
+from .selectors.cfs import CFS as CFS
+from .selectors.cmim import CMIM as CMIM
+from .selectors.components import PrincipalComponents as PrincipalComponents
+from .selectors.consistency import Consistency as Consistency
+from .selectors.fcbf import FCBF as FCBF
+from .selectors.infogain import InfoGain as InfoGain
+from .selectors.jmi import JMI as JMI
+from .selectors.mrmr import MRMR as MRMR
+from .selectors.mrmr import TransductiveMRMR as TransductiveMRMR
+from .selectors.rankcv import RankCV as RankCV
+from .selectors.relieff import ReliefF as ReliefF
+from .selectors.wrapper import Wrapper as Wrapper
+from .table.files import read_table as read_table
+
+__version__: str

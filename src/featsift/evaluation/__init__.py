@@ -1,0 +1,1 @@
+"""Folds, protocols, significance and stability."""

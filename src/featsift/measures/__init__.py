@@ -1,0 +1,1 @@
+"""Discretization and the information measures."""

@@ -1,0 +1,1 @@
+"""The params schema, the stages and the command line."""

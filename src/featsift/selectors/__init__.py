@@ -1,0 +1,1 @@
+"""One module per method, over one base class and one forward search."""

@@ -1,0 +1,1 @@
+"""Any input becomes one typed column store."""
