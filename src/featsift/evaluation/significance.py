@@ -1,0 +1,110 @@
+"""Intervals and tests for scores that were measured on the same folds."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtr, stdtrit
+
+ROUNDING = 1e-12  # a difference this small comes from the order of a sum
+
+
+class Estimate(NamedTuple):
+    """A mean, its confidence interval, and the two-sided p-value of its being 0."""
+
+    mean: float
+    low: float
+    high: float
+    p_value: float
+
+
+def t_test(values: ArrayLike, test_ratio: float = 0.0, level: float = 0.95) -> Estimate:
+    """Student's t on one score, or one paired difference, per fold. Undefined scores are left out.
+
+    Folds share training rows, so their mean varies more than s²/n. Nadeau and Bengio's corrected resampled
+    test takes s²·(1/n + test_ratio), with ``test_ratio = n_test / n_train``; 0 gives the ordinary test.
+    """
+    known = np.asarray(values, dtype=float)
+    known = known[~np.isnan(known)]
+    n = len(known)
+    mean = float(known.mean()) if n else np.nan
+    if n < 2:
+        return Estimate(mean, np.nan, np.nan, np.nan)
+    error = float(known.std(ddof=1) * np.sqrt(1 / n + test_ratio))
+    if error < ROUNDING:
+        return Estimate(mean, mean, mean, float(abs(mean) < ROUNDING))
+    margin = error * float(stdtrit(n - 1, (1 + level) / 2))
+    return Estimate(mean, mean - margin, mean + margin, 2 * float(stdtr(n - 1, -abs(mean) / error)))
+
+
+def intervals(
+    scores: pd.DataFrame, by: Sequence[str], value: str = "score", level: float = 0.95, corrected: bool = True
+) -> pd.DataFrame:
+    """The `Estimate` of each group of `scores`, which has a row per fold. Correcting needs `n_train` and `n_test`."""
+    groups = scores.groupby(list(by), sort=False, dropna=False, observed=True)
+    estimates = [t_test(group[value], _test_ratio(group) if corrected else 0.0, level) for _, group in groups]
+    return pd.DataFrame(estimates, index=groups.size().index, columns=Estimate._fields, dtype=float)
+
+
+def paired(
+    scores: pd.DataFrame, baseline: str, by: Sequence[str], on: str = "selector", value: str = "score"
+) -> pd.DataFrame:
+    """The rows of the other schemes, with the baseline's value on the same fold taken from `value`."""
+    keys = [*by, "repeat", "fold"]
+    is_baseline = scores[on] == baseline
+    theirs = scores.loc[is_baseline, [*keys, value]].rename(columns={value: "baseline"})
+    both = scores[~is_baseline].merge(theirs, on=keys, validate="many_to_one")
+    return both.assign(**{value: both[value] - both["baseline"]})
+
+
+def differences(
+    scores: pd.DataFrame,
+    baseline: str,
+    by: Sequence[str],
+    on: str = "selector",
+    value: str = "score",
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """The corrected `Estimate` of each scheme minus the baseline, indexed by `by` and `on`."""
+    return intervals(paired(scores, baseline, by, on, value), [*by, on], value, level)
+
+
+def contests(scores: pd.DataFrame, value: str = "score", corrected: bool = False) -> pd.DataFrame:
+    """Every pair of selectors on every data set: `dataset, higher, lower, p_value`.
+
+    `scores` holds one learner and one metric. The ordinary test pairs the means of the repetitions, as Hall and
+    Holmes did; the corrected test pairs the folds.
+    """
+    rows = []
+    for dataset, own in scores.groupby("dataset", sort=False):
+        units = ["repeat", "fold"] if corrected else ["repeat"]
+        means = own.groupby([*units, "selector"], sort=False)[value].mean().unstack()
+        ratio = _test_ratio(own) if corrected else 0.0
+        for (first, ours), (second, theirs) in combinations(zip(means.columns, means.to_numpy().T, strict=True), 2):
+            gap = t_test(ours - theirs, ratio)
+            rows.append((dataset, *((first, second) if gap.mean > 0 else (second, first)), gap.p_value))
+    return pd.DataFrame(rows, columns=["dataset", "higher", "lower", "p_value"])
+
+
+def wins_and_losses(
+    scores: pd.DataFrame,
+    value: str = "score",
+    corrected: bool = False,
+    alpha: float = 0.01,
+    greater_is_better: bool = True,
+) -> pd.DataFrame:
+    """Each selector's significant `wins`, `losses` and `net` wins in all the `contests`, best first."""
+    decided = contests(scores, value, corrected).loc[lambda frame: frame["p_value"] < alpha]
+    sides = {"wins": "higher", "losses": "lower"} if greater_is_better else {"wins": "lower", "losses": "higher"}
+    selectors = pd.Index(scores["selector"].unique(), name="selector")
+    counts = pd.DataFrame(
+        {name: decided[side].value_counts().reindex(selectors, fill_value=0) for name, side in sides.items()}
+    )
+    return counts.assign(net=counts["wins"] - counts["losses"]).sort_values("net", ascending=False, kind="stable")
+
+
+def _test_ratio(scores: pd.DataFrame) -> float:
+    return float(scores["n_test"].mean() / scores["n_train"].mean())

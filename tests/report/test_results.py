@@ -1,0 +1,27 @@
+import json
+
+import pandas as pd
+import pytest
+
+from featsift.report.results import FORMAT, Results, where
+
+
+@pytest.mark.parametrize("name", ["selections.csv", "selections.csv.gz"])
+def test_labels_stay_text(tmp_path, name):
+    (tmp_path / "study.json").write_text(json.dumps({"format": FORMAT, "absent": ["zoo"], "datasets": {"007": {}}}))
+    written = pd.DataFrame({"dataset": "007", "feature": ["NA", "None", "é"], "size": [None, 2, 2]})
+    written.to_csv(tmp_path / name, index=False)
+    results = Results.read(tmp_path)
+    assert (results.absent, results.empty) == (["zoo"], False)
+    pd.testing.assert_frame_equal(results.selections, written)
+    assert where(results.selections, size=2, feature=["NA", "é"])["feature"].tolist() == ["é"]
+
+
+def test_a_study_that_never_ran_is_empty(tmp_path):
+    assert Results.read(tmp_path / "nothing").empty
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "study.json").write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(ValueError, match="Upgrade featsift"):
+        Results.read(tmp_path)
