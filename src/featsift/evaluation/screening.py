@@ -1,0 +1,73 @@
+"""What a user's table holds, and which of its columns cannot be features.
+
+Nothing here sees the labels, so setting a column aside before the folds are made leaks nothing.
+"""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+IGNORED = "ignored, as asked"
+GROUPS = "names the groups that the folds keep whole"
+
+NEARLY = 0.95  # of the values distinct, or of a run of whole numbers present
+FEWEST_VALUES = 10  # any column of fewer may be unique by chance
+
+_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "mrn", "ssn"}
+_ID_ENDINGS = {"no", "nr", "num", "number", "key", "code", "index", "idx"}
+_COUNTED = "account|case|client|cust|customer|loan|member|order|patient|person|record|row|sample|serial|subject|user"
+
+
+def describe(X: pd.DataFrame) -> pd.DataFrame:
+    """Each column's `type` ("number" or "category"), count of `gaps` and count of `distinct` known values."""
+    numeric = [is_numeric_dtype(dtype) and not is_bool_dtype(dtype) for dtype in X.dtypes]
+    return pd.DataFrame(
+        {"type": np.where(numeric, "number", "category"), "gaps": X.isna().sum(), "distinct": X.nunique()},
+        index=X.columns,
+    )
+
+
+def set_aside(X: pd.DataFrame, keep: Collection[str] = ()) -> dict[str, str]:
+    """The constant columns and the identifiers, each with its reason. Those named in `keep` are spared.
+
+    One value with gaps is not constant: a column of "yes" or nothing says something.
+    """
+    columns = describe(X)
+    known = len(X) - columns["gaps"]
+    empty = known == 0
+    constant = (columns["distinct"] == 1) & (columns["gaps"] == 0)
+    unique = (known >= FEWEST_VALUES) & (columns["distinct"] >= NEARLY * known)
+    reasons = {}
+    for name in X.columns[empty | constant | unique].difference(list(keep), sort=False):
+        if empty[name]:
+            reasons[name] = "empty: it has no value"
+        elif constant[name]:
+            reasons[name] = "constant: every row has the same value"
+        elif columns.at[name, "type"] == "category":
+            reasons[name] = "identifier: nearly every row has its own text"
+        elif sign := _sign_of_numbering(str(name), X[name].to_numpy(float, na_value=np.nan)):
+            reasons[name] = f"identifier: unique whole numbers, {sign}"
+    return reasons
+
+
+def _sign_of_numbering(name: str, values: np.ndarray) -> str | None:
+    """Why nearly unique numbers look like a numbering. Being unique is no sign: incomes and gene counts are too."""
+    values = values[~np.isnan(values)]
+    distinct = np.unique(values)
+    if (distinct != np.round(distinct)).any():
+        return None
+    # Among thousands of genes on a dozen samples, a few have consecutive counts by chance, but not in order too.
+    telling = len(distinct) >= 2 * FEWEST_VALUES or np.array_equal(values, distinct)
+    if telling and len(distinct) >= NEARLY * (distinct[-1] - distinct[0] + 1):
+        return "consecutive"
+    return "named like an id" if _named_like_an_id(name) else None
+
+
+def _named_like_an_id(name: str) -> bool:
+    """True of "ID", "customerId" and "account_no"; not of "paid", "read_number" or the gene "ID2"."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    numbered = rf"({_COUNTED})?({'|'.join(_ID_WORDS | _ID_ENDINGS)})"
+    return bool(_ID_WORDS.intersection(words) or re.fullmatch(numbered, "".join(words)))
