@@ -1,0 +1,1 @@
+"""The tables, figures and verdicts that the papers' notebooks show."""

@@ -1,0 +1,1 @@
+"""Koller and Sahami (1996): elimination by Markov blankets."""

@@ -1,0 +1,1 @@
+"""Transductive mRMR: redundancy measured on unlabelled rows too."""
