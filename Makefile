@@ -1,0 +1,41 @@
+# Needs Python 3.11 or newer, git and make. Each target builds .venv first, if it has to.
+PYTHON ?= python3
+VENV := .venv
+RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+
+.PHONY: repro test lab bench bounds install lock
+
+repro: install .git  ## run every study of params.yaml, and render its notebook
+	$(RUN) dvc repro
+
+test: install  ## style, types, layers, tests and notebooks; no network
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+	$(RUN) pytest -q -n auto --dist loadfile --nbval-lax tests notebooks/*.ipynb
+
+# Checked code needs a cache of its own, or numba would load the unchecked code.
+bounds: install  ## the estimators' tests again, with every index in the kernels checked
+	$(RUN) NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.bounds_cache pytest -q -n auto --dist loadfile tests/core
+
+lab: install  ## open the notebooks
+	$(RUN) jupyter lab notebooks
+
+bench: install  ## time featsift beside its rivals
+	$(RUN) python -m benchmarks
+
+install: $(VENV)/installed
+
+$(VENV)/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=...")'
+	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements.lock -e .
+	touch $@
+
+# DVC works only in a git repository, which a downloaded archive is not.
+.git:
+	git init --quiet
+
+lock:  ## pin the newest versions that pyproject.toml allows; needs uv
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.lock

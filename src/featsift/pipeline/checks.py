@@ -1,0 +1,34 @@
+"""The mistakes in a study that its schema cannot see: in a method, an argument, a metric or a column."""
+
+from featsift.evaluation.metrics import metric_names
+from featsift.learners.bayes import NaiveBayes
+from featsift.pipeline.estimators import build_learner, build_selector
+from featsift.pipeline.params import Study, unknown
+from featsift.pipeline.plan import at, make_plan
+from featsift.pipeline.storage import Cache
+
+
+def check_study(study: Study, cache: Cache, place: str = "") -> None:
+    """Build every estimator and read the user's own files, which stay in the cache. Nothing is downloaded or fitted."""
+    for metric in study.metrics:
+        if metric not in metric_names():
+            raise ValueError(f"{place}metrics: {unknown('metric', metric, metric_names())}")
+    for label, learner in study.learners.items():
+        with at(f"{place}learners.{label}"):
+            build_learner(learner, study.seed)
+    for label, selector in study.selectors.items():
+        with at(f"{place}selectors.{label}"):
+            if selector:
+                build_selector(selector, NaiveBayes(), study.seed, None)
+    for key in "skip", "slow":
+        for rule in getattr(study, key):
+            for kind, words in rule:
+                known = getattr(study, f"{kind}s")
+                for word in words if known and not study.with_defaults else []:
+                    if word not in known:
+                        raise ValueError(f"{place}{key}: {unknown(kind, word, known)}")
+    for label, data in study.datasets.items():
+        if data.path:
+            plan = make_plan(study, label, cache, place)
+            with at(f"{place}split"):
+                plan.folds()
