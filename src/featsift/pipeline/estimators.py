@@ -60,7 +60,8 @@ def _import(name: str) -> ModuleType:
         parent = (error.name or name).rpartition(".")[0]
         within = getattr(sys.modules.get(parent), "__path__", []) if parent else None
         others = [module.name for module in pkgutil.iter_modules(within, f"{parent}." if parent else "")]
-        raise unknown("module", error.name, others) from None
+        ours = [] if parent else importlib.import_module("featsift").__all__  # "C4.5" reads as an import path
+        raise unknown("module", error.name, [*ours, *others]) from None
 
 
 def _send_by_value(files: set[Path]) -> None:

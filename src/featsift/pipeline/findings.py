@@ -15,10 +15,10 @@ from featsift.pipeline.plan import Plan
 
 def find(experiment: Experiment, plan: Plan, scored: Scored) -> Findings:
     dataset, problem = plan.loaded.dataset, plan.problem
-    n_rows = len(dataset.y)
+    X, n_rows = dataset.X, len(dataset.y)
     subject = Subject(
         name=plan.label,
-        frame=dataset.X,
+        frame=X if isinstance(X, pd.DataFrame) else pd.DataFrame(X.toarray(), columns=dataset.names),
         target=str(dataset.y.name),
         aside=dataset.set_aside,
         table=problem.table.take(np.arange(n_rows)),

@@ -110,8 +110,8 @@ def _imports(path: Path) -> list[tuple[str, str, str]]:
     """Each import of a file, those inside functions too, as (module, name, the name that it gets)."""
     try:
         tree = ast.parse(path.read_bytes())
-    except SyntaxError as error:
-        raise ValueError(f"{path.name}, line {error.lineno}: {error.msg}.") from None
+    except SyntaxError:  # `check` reports it, with the place in params.yaml
+        return []
     found = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

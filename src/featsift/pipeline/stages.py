@@ -58,8 +58,7 @@ def write_results(
     if study.notebook == OWN_NOTEBOOK:
         from featsift.pipeline.findings import find
 
-        framed = [plan for plan in plans.values() if isinstance(plan.loaded.dataset.X, pd.DataFrame)]
-        found = {plan.label: find(experiment, plan, scored[plan.label]) for plan in framed if plan.entries}
+        found = {label: find(experiment, plan, scored[label]) for label, plan in plans.items() if plan.entries}
     with replacing(folder) as draft:
         draft.mkdir()
         tables.write_tables(draft, results)
