@@ -191,7 +191,6 @@ def _split(rows: bytes, attributes: list[Attribute], numbers: str) -> pd.DataFra
         skipinitialspace=True,
         na_values=["?"],
         keep_default_na=False,
-        float_precision="round_trip",
         low_memory=False,
     )
 

@@ -14,8 +14,8 @@ from featsift.table.names import require
 chardet, clevercsv = require("chardet", "files"), require("clevercsv", "files")
 arrow_csv = require("pyarrow.csv", "files")
 
-# A table has too few letters to tell Windows-1252 from its neighbours, so those are not offered.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030"]
+# A table has too few letters to tell one old code page from another: offered more, the detector misreads Köln.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _DELIMITERS = [",", ";", "\t", "|", " "]
 _SAMPLE = 30_000  # characters from which the separator is told
 

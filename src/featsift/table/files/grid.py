@@ -105,7 +105,7 @@ def columns_of(rows: Iterable[list[str]], header: list[str], first_row: int) -> 
             is_footer = number > last and width > 2
             if _extent(row) > width or (len(row) < needed and _extent(row) and not is_footer):
                 raise ValueError(
-                    f"row {first_row + number} has {len(row)} cells, and the header has {len(header)}. "
+                    f"row {first_row + number} does not have the {len(header)} cells of the header, but {len(row)}. "
                     "Is the row cut off, or is there a separator in a value that has no quotes round it?"
                 )
             rows[number] = (row + [""] * width)[:width]

@@ -170,13 +170,16 @@ class TableFile:
         if not isinstance(column.dtype, pd.CategoricalDtype) or column.cat.categories.dtype != "str":
             column = column.astype(str) if column.dtype == object else column
             column = column.astype("category").cat.rename_categories(lambda value: _label(value, declared))
-        gaps = [word for word in self.missing if word in column.array.categories]
-        return column.array.remove_categories(gaps) if gaps else column.array
+        if not self.missing:
+            return column.array
+        return column.array.set_categories([value for value in column.array.categories if value not in self.missing])
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError:
+            raise ValueError(f"Cannot read {self.path}: it is damaged or mixes encodings. Save it as UTF-8.") from None
         except ValueError as error:
             raise ValueError(f"Cannot read {self.path}: {error}") from None
         except MemoryError:

@@ -23,7 +23,8 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
             if sheet is not None and sheet not in book.sheet_names:
                 raise ValueError(f"it has no sheet named {sheet!r}.{nearest(sheet, book.sheet_names)}")
             visible = [each.name for each in book.sheets_metadata if each.visible == calamine.SheetVisibleEnum.Visible]
-            sheets = [book.get_sheet_by_name(name) for name in (visible if sheet is None else [sheet])]
+            names = visible if sheet is None else [sheet]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
             chosen = max(sheets, key=lambda each: each.height * each.width)
             rows = _rows(chosen)
     except (zipfile.BadZipFile, calamine.CalamineError) as error:
