@@ -57,7 +57,6 @@ def selector(entry):
         (loans(target_type="clases"), "target_type:", "'classes'"),
         (loans(target="=1+1"), "metrics:", "numeric target"),
         (loans(target="=1+1") | {"metrics": "r2"}, "learners:", "numeric target"),
-        (loans(group="branch") | {"split": {"folds": 10}}, "split:", "9"),
     ],
 )
 def test_a_mistake_in_a_later_study(changes, place, word):

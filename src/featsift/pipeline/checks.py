@@ -1,11 +1,14 @@
 """The mistakes in a study that its schema cannot see: in a method, an argument, a metric or a column."""
 
+from featsift.datasets import make_corral
 from featsift.evaluation.metrics import metric_names
 from featsift.learners.bayes import NaiveBayes
-from featsift.pipeline.estimators import build_learner, build_selector
+from featsift.pipeline.estimators import build, build_learner, build_selector
 from featsift.pipeline.params import Study, unknown
 from featsift.pipeline.plan import at, make_plan
 from featsift.pipeline.storage import Cache
+
+ABOUT_THE_DATA = ("always_keep", "categorical_features", "scoring", "target_type")
 
 
 def check_study(study: Study, cache: Cache, place: str = "") -> None:
@@ -32,3 +35,14 @@ def check_study(study: Study, cache: Cache, place: str = "") -> None:
             plan = make_plan(study, label, cache, place)
             with at(f"{place}split"):
                 plan.folds()
+
+
+def try_words(study: Study, place: str = "") -> None:
+    """Our selectors look at an argument's value only in `fit`. So fit each that is given a word, on a tiny table."""
+    for label, spec in study.selectors.items():
+        words = {key: value for key, value in spec.call.items() if isinstance(value, str)} if spec else {}
+        words = {key: word for key, word in words.items() if key not in ABOUT_THE_DATA}
+        if len(words) > 1 and words["class"].isidentifier():
+            with at(f"{place}selectors.{label}"):
+                tiny = make_corral(32)
+                build(words, estimator=NaiveBayes(), ranker=build({"class": "InfoGain"})).fit(tiny.X, tiny.y)

@@ -3,8 +3,10 @@
 import pickle
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,7 @@ from featsift.pipeline.params import Execution
 from featsift.pipeline.storage import Cache
 from featsift.table.names import require
 
+KEPT = "The finished cells are kept, and the next run starts from them."
 PATIENCE = 3.0  # seconds of work done here before workers are started, which takes about as long
 
 
@@ -81,29 +84,30 @@ class Runner:
         results = [self.cache.get(job.key) for job in jobs]
         waiting = {number: job for number, job in enumerate(jobs) if results[number] is None}
         total, left = (sum(len(job.calls) for job in these) for these in (jobs, waiting.values()))
-        if not left:
-            tqdm.write(f"{description}: 0 cells computed, {total} from the cache") if total else None
-            return results
-        with tqdm(desc=description, total=total, initial=total - left, unit="cell", mininterval=1, leave=False) as bar:
-            for number, result in self._finished(waiting):
+        bar = tqdm(
+            desc=description, total=total, initial=total - left, unit="cell", delay=1, mininterval=1, leave=False
+        )
+        with bar, closing(self._finished(waiting)) as finished:
+            for number, result in finished:
                 if isinstance(result, Failure):
-                    raise ValueError(
-                        f"A cell failed: {jobs[number].name}, {result.message}\n"
-                        "The finished cells are kept, and the next run starts from them."
-                    )
+                    raise ValueError(f"A cell failed: {jobs[number].name}, {result.message}\n{KEPT}")
                 self.cache.put(jobs[number].key, result)
                 results[number] = result
                 bar.update(len(result))
-        tqdm.write(f"{description}: {left} cells computed, {total - left} from the cache")
+        if total:
+            print(f"{description}: {left} cells computed, {total - left} from the cache")
         return results
 
-    def _finished(self, waiting: dict[int, Job]) -> Iterator[tuple[int, Any]]:
+    def _finished(self, waiting: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
         workers = self.execution.workers or cpu_count()
         start, left = time.monotonic(), dict(waiting)
         for number, job in waiting.items():
             brief = self.execution.workers is None and (time.monotonic() - start < PATIENCE or len(left) == 1)
             if self.execution.dask or not (workers == 1 or brief):
-                yield from self._in_parallel(left, workers)
+                try:
+                    yield from self._in_parallel(left, workers)
+                except BrokenExecutor as error:
+                    raise OSError(f"A worker died, perhaps for lack of memory: try fewer `workers`.\n{KEPT}") from error
                 return
             yield number, _work(job.problem, job.step, job.calls)
             del left[number]
@@ -113,6 +117,8 @@ class Runner:
         problems = {job.problem_key: job.problem for job in jobs.values()}
         parcels = {key: np.frombuffer(pickle.dumps(problem), np.uint8) for key, problem in problems.items()}
         with ExitStack() as stack:
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)  # joblib's count of what a failure cancels
             if self.execution.dask:
                 stack.enter_context(require("distributed", "dask").Client(self.execution.dask, timeout=10))
                 stack.enter_context(parallel_config("dask"))

@@ -33,17 +33,25 @@ def replacing(path: Path) -> Iterator[Path]:
     """A temporary name for a file or folder, which takes the place of `path` once the block has ended well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    _remove(draft)  # a killed run may have had the same process id
     try:
         yield draft
-        if draft.is_dir() and path.is_dir():
-            shutil.rmtree(path)
+        if draft.is_dir():
+            _remove(path)
         draft.replace(path)
     except OSError as error:
         if error.errno and not error.filename:  # a full disk names no file
             error.filename = str(path)
         raise
     finally:
-        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -25,7 +25,7 @@ from featsift.pipeline.storage import (
 
 def check() -> None:
     """Stop at the first mistake in any study, before any study starts."""
-    cache, package = Cache(), fingerprints.of_package()
+    cache, package, changed = Cache(), fingerprints.of_package(), []
     for name, study in read_params().studies.items():
         place = f"{PARAMS}: studies.{name}."
         try:
@@ -36,9 +36,14 @@ def check() -> None:
         refuse_overwriting(files, [WORK, RESULTS, METRICS, RENDERED])
         passed = digest("checked", _inputs(study, package["computing"]))
         if not cache.get(passed):
-            from featsift.pipeline.checks import check_study
+            changed.append((study, place, passed))
+    if changed:
+        from featsift.pipeline.checks import check_study, try_words
 
+        for study, place, _ in changed:
             check_study(study, cache, place)
+        for study, place, passed in changed:  # last, since a first fit has to compile
+            try_words(study, place)
             cache.put(passed, True)
     write_json(WORK / "code.json", package)
 
