@@ -1,0 +1,259 @@
+"""Columns as ranks: each value is its place among the column's distinct values, so a column is sorted only once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .basics import TIE, count_below, fill, starts
+from .jit import inline, kernel, routine, view
+
+COLUMN = np.dtype(
+    [
+        ("start", "i8"),  # into codes
+        ("size", "i8"),
+        ("row_start", "i8"),  # into rows, for a thin column
+        ("default", "i8"),  # a thin column lists only the rows that have another code; -1 if every row is stored
+        ("value_start", "i8"),  # into values
+        ("n_values", "i8"),  # also the code of a gap
+        ("categorical", "?"),
+        ("declared", "?"),  # the values are declared categories, which count even where no row has them
+        ("gaps", "?"),
+        ("crowded", "?"),  # some neighbouring values are equal within the tolerance
+    ],
+    align=True,
+)
+BY_INTERVAL, BY_VALUE, AS_IS = 0, 1, 2
+THIN_SHARE = 8  # a dense column is stored thin when at most one row in this many differs from the rest
+
+
+class Ranks(NamedTuple):
+    n_rows: int
+    any_thin: bool
+    columns: np.ndarray  # COLUMN
+    codes: np.ndarray  # uint32
+    rows: np.ndarray  # uint32
+    values: np.ndarray  # float64, ascending within a column
+
+
+class Points(NamedTuple):
+    """Ascending numbers for each column: its cut points, or its categories."""
+
+    values: np.ndarray  # float64
+    start: np.ndarray  # int64, one more than there are columns
+
+    def of(self, column: int) -> np.ndarray:
+        return self.values[self.start[column] : self.start[column + 1]]
+
+    def between(self, first: int, stop: int) -> "Points":
+        return Points(self.values, self.start[first : stop + 1])
+
+
+def assemble(n_rows: int, columns: np.ndarray, codes: np.ndarray, rows: np.ndarray, values: np.ndarray) -> Ranks:
+    """Make `Ranks` of columns that lie one after another in the flat arrays."""
+    thin = columns["default"] >= 0
+    columns["start"] = starts(columns["size"])[:-1]
+    columns["row_start"] = starts(columns["size"] * thin)[:-1]
+    columns["value_start"] = starts(columns["n_values"])[:-1]
+    return Ranks(n_rows, bool(thin.any()), columns, codes, rows, values)
+
+
+@view
+def codes_of(ranks: Ranks, j: int) -> np.ndarray:
+    column = ranks.columns[j]
+    return ranks.codes[column.start : column.start + column["size"]]
+
+
+@view
+def rows_of(ranks: Ranks, j: int) -> np.ndarray:
+    column = ranks.columns[j]
+    return ranks.rows[column.row_start : column.row_start + column["size"]]
+
+
+@view
+def values_of(ranks: Ranks, j: int) -> np.ndarray:
+    column = ranks.columns[j]
+    return ranks.values[column.value_start : column.value_start + column.n_values]
+
+
+@inline
+def apart(low: float, high: float) -> bool:
+    return high - low > TIE * max(abs(low), abs(high))
+
+
+@routine
+def _whole_range(data: np.ndarray) -> tuple[int, int]:
+    """Return the least and the greatest of 0 and the known values, or an empty range unless all are modest integers."""
+    low = high = 0
+    for first in range(0, len(data), 256):
+        part, odd = data[first : first + 256], False
+        for i in range(len(part)):
+            value = part[i] if part[i] == part[i] else 0.0
+            whole = np.int32(value if abs(value) < 1e9 else 0.0)
+            odd |= whole != value
+            low, high = min(low, whole), max(high, whole)
+        if odd:
+            return 0, -1
+    return low, high
+
+
+@kernel
+def rank_by_counting(raw: Ranks, data: np.ndarray, counts: np.ndarray) -> None:
+    """Rank the columns of small whole numbers without sorting, and mark the others with `n_values = -1`.
+
+    `raw` is laid out like `data`, with room for every value. Its `n_values` holds the number of declared categories.
+    """
+    for j in range(len(raw.columns)):
+        column, codes = raw.columns[j], codes_of(raw, j)
+        stored = data[column.start : column.start + len(codes)]
+        low, high = (0, column.n_values - 1) if column.declared else _whole_range(stored)
+        width = high - low + 1
+        if not column.declared and not 0 < width < min(len(counts), 4 * len(codes) + 16):
+            column.n_values = -1
+            continue
+        for i in range(len(codes)):
+            codes[i] = np.int32(stored[i] - low if stored[i] == stored[i] else width)
+        fill(counts[: width + 1], 0)
+        for i in range(len(codes)):
+            counts[codes[i]] += 1
+        column.gaps = counts[width] > 0
+        if len(codes) < raw.n_rows:
+            counts[-low] += 1
+        n_values = 0
+        for offset in range(width):
+            used = column.declared or counts[offset] > 0
+            counts[offset] = n_values
+            if used:
+                raw.values[column.value_start + n_values] = low + offset
+                n_values += 1
+        counts[width] = column.n_values = n_values
+        if n_values < width:
+            for i in range(len(codes)):
+                codes[i] = counts[codes[i]]
+
+
+@kernel
+def rank_by_order(raw: Ranks, data: np.ndarray, which: np.ndarray, orders: np.ndarray) -> None:
+    """Rank the columns `which`, given the orders that sort them (gaps last), one after another."""
+    first = 0
+    for j in which:
+        column, codes = raw.columns[j], codes_of(raw, j)
+        stored, order = data[column.start :], orders[first : first + len(codes)]
+        values = raw.values[column.value_start :]
+        first += len(codes)
+        zero_due, n_values, last = len(codes) < raw.n_rows, 0, np.nan
+        for i in range(len(order)):
+            value = stored[np.uint64(order[i])]
+            if zero_due and not value < 0:
+                values[n_values] = last = 0.0
+                n_values += 1
+                zero_due = False
+            if value != value:
+                column.gaps = True
+                codes[np.uint64(order[i])] = n_values
+                continue
+            if value != last:
+                values[n_values] = last = value
+                n_values += 1
+            codes[np.uint64(order[i])] = n_values - 1
+        if zero_due:
+            values[n_values] = 0.0
+            n_values += 1
+        column.n_values = n_values
+        crowded = False
+        for i in range(n_values - 1):
+            crowded |= not apart(values[i], values[i + 1])
+        column.crowded = crowded
+
+
+@routine
+def _dominant(codes: np.ndarray) -> int:
+    """Return the code that nearly all rows share, or -1. Three spread rows vote for the one to check."""
+    a, b, c = codes[0], codes[len(codes) // 2], codes[len(codes) - 1]
+    guess, others = b if b == c else a, 0
+    for i in range(len(codes)):
+        others += codes[i] != guess
+    return np.int64(guess) if others * THIN_SHARE <= len(codes) else -1
+
+
+@kernel
+def tighten(raw: Ranks, sparse: bool) -> tuple[int, int, int]:
+    """Store nearly constant columns thin and close up the flat arrays, in place. Return their new lengths."""
+    n_codes = n_rows = n_values = 0
+    for j in range(len(raw.columns)):
+        column, codes, values = raw.columns[j], codes_of(raw, j), values_of(raw, j)
+        full = len(codes) == raw.n_rows
+        column.default = _dominant(codes) if full else count_below(values, 0.0)
+        default, kept = column.default, raw.codes[n_codes:]
+        size = len(codes)
+        if default >= 0:
+            size = 0
+            for i in range(len(codes)):
+                if codes[i] != default:
+                    raw.rows[n_rows + size] = raw.rows[column.start + i] if sparse else i
+                    kept[size] = codes[i]
+                    size += 1
+            n_rows += size
+        elif n_codes != column.start:
+            for i in range(size):
+                kept[i] = codes[i]
+        for i in range(len(values)):
+            raw.values[n_values + i] = values[i]
+        column["size"] = size
+        n_codes += size
+        n_values += len(values)
+    return n_codes, n_rows, n_values
+
+
+@kernel
+def locate(ranks: Ranks, points: Points, modes: np.ndarray, places: np.ndarray) -> None:
+    """Give each distinct value its place among the column's points.
+
+    By the column's mode, that is the number of points below it (a value equal to a cut belongs to the lower interval),
+    the point that it equals (-1 if none), or its own rank.
+    """
+    for j in range(len(ranks.columns)):
+        values, marks = values_of(ranks, j), points.values[points.start[j] : points.start[j + 1]]
+        out, place = places[ranks.columns[j].value_start :], 0
+        for i in range(len(values)):
+            value = values[i]
+            if modes[j] == AS_IS:
+                out[i] = i
+            elif modes[j] == BY_VALUE:
+                while place < len(marks) and marks[place] < value:
+                    place += 1
+                out[i] = place if place < len(marks) and marks[place] == value else -1
+            else:
+                while place < len(marks) and apart(marks[place], value):
+                    place += 1
+                out[i] = place
+
+
+@inline
+def _place(places: np.ndarray, code: int, gap: int) -> int:
+    return places[code] if code < len(places) and places[code] >= 0 else gap
+
+
+@kernel
+def recode(ranks: Ranks, places: np.ndarray, gaps: np.ndarray, codes: np.ndarray, defaults: np.ndarray) -> None:
+    """Write each stored code's place, and each thin column's default, with `gaps[j]` for a gap or a place of -1."""
+    for j in range(len(ranks.columns)):
+        column, old, gap = ranks.columns[j], codes_of(ranks, j), gaps[j]
+        own, new = places[column.value_start : column.value_start + column.n_values], codes[column.start :]
+        for i in range(len(old)):
+            new[i] = _place(own, old[i], gap)
+        defaults[j] = _place(own, column.default, gap) if column.default >= 0 else -1
+
+
+@kernel
+def spell_out(ranks: Ranks, out: np.ndarray) -> None:
+    """Write the code of every row, one column to a line of `out`."""
+    for j in range(len(ranks.columns)):
+        codes, line = codes_of(ranks, j), out[j]
+        if ranks.columns[j].default < 0:
+            for i in range(len(codes)):
+                line[i] = codes[i]
+        else:
+            rows = rows_of(ranks, j)
+            fill(line, ranks.columns[j].default)
+            for i in range(len(codes)):
+                line[rows[i]] = codes[i]

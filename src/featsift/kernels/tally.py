@@ -1,0 +1,221 @@
+"""One column against the class, over a set of weighted rows, in the order of the column's values.
+
+MDL cuts, naive Bayes and C4.5 all start from this tally. It takes time in proportion to the rows, or to a thin
+column's entries, however many distinct values there are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .basics import ONE, copy, count_below, fill, lowest_bit, set_bit
+from .jit import inline, kernel, routine
+from .ranks import Ranks, codes_of, rows_of
+
+CASE = np.dtype([("row", "u4"), ("label", "u4"), ("weight", "f8")], align=True)
+ENTRY = np.dtype([("code", "u4"), ("label", "u4"), ("weight", "f8")], align=True)
+RESIDUE = 1e-9  # what rounding leaves when fractional weights are taken from their total
+
+
+class Sample(NamedTuple):
+    """Weighted rows. `survey` fills in the last two fields."""
+
+    cases: np.ndarray  # CASE
+    totals: np.ndarray  # weight by class
+    position: np.ndarray  # by row, its place among the cases; stale for other rows, which the case's own row reveals
+
+
+class Tally(NamedTuple):
+    entries: np.ndarray  # ENTRY: the result, by ascending code; a code and label may repeat
+    unsorted: np.ndarray
+    cells: np.ndarray  # zero between calls, as are the next three
+    heads: np.ndarray
+    bits: np.ndarray
+    busy_words: np.ndarray
+    links: np.ndarray
+    known: np.ndarray  # the weight of the entries, by class
+
+
+def new_tally(ranks: Ranks, n_classes: int) -> Tally:
+    n_codes = int(ranks.columns["n_values"].max(initial=0)) + 1
+    room = ranks.n_rows + n_classes + 1
+    return Tally(
+        np.empty(room, ENTRY),
+        np.empty(room, ENTRY),
+        np.zeros(min(n_codes * n_classes, 2 * room + 32)),
+        np.zeros(n_codes, np.uint32),
+        np.zeros(n_codes // 64 + 1, np.uint64),
+        np.zeros(n_codes // 4096 + 1, np.uint64),
+        np.empty(room, np.uint32),
+        np.empty(n_classes),
+    )
+
+
+def new_cases(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    cases = np.empty(len(rows), CASE)
+    cases["row"], cases["label"], cases["weight"] = rows, labels, 1.0
+    return cases
+
+
+def new_sample(n_rows: int, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> Sample:
+    sample = Sample(new_cases(rows, labels), np.empty(n_classes), np.zeros(n_rows, np.uint32))
+    survey(sample, True)
+    return sample
+
+
+@inline
+def index_cases(cases: np.ndarray, position: np.ndarray) -> None:
+    for i in range(len(cases)):
+        position[cases[i].row] = i
+
+
+@inline
+def add_by_class(cases: np.ndarray, totals: np.ndarray) -> None:
+    for i in range(len(cases)):
+        totals[cases[i].label] += cases[i].weight
+
+
+@kernel
+def survey(sample: Sample, any_thin: bool) -> None:
+    fill(sample.totals, 0.0)
+    add_by_class(sample.cases, sample.totals)
+    if any_thin:
+        index_cases(sample.cases, sample.position)
+
+
+@inline
+def _few_cases(ranks: Ranks, j: int, cases: np.ndarray) -> bool:
+    """Whether looking each case up in a thin column is quicker than walking the column."""
+    return 16 * len(cases) < ranks.columns[j]["size"]
+
+
+@inline
+def _look_up(ranks: Ranks, j: int, row: int) -> int:
+    rows = rows_of(ranks, j)
+    place = count_below(rows, row)
+    return codes_of(ranks, j)[place] if place < len(rows) and rows[place] == row else ranks.columns[j].default
+
+
+@routine
+def read_codes(ranks: Ranks, j: int, cases: np.ndarray, position: np.ndarray, out: np.ndarray) -> None:
+    """Write the code of each case. A thin column needs the cases' `position`."""
+    codes = codes_of(ranks, j)
+    if ranks.columns[j].default < 0:
+        for i in range(len(cases)):
+            out[i] = codes[cases[i].row]
+        return
+    if _few_cases(ranks, j, cases):
+        for i in range(len(cases)):
+            out[i] = _look_up(ranks, j, cases[i].row)
+        return
+    fill(out[: len(cases)], ranks.columns[j].default)
+    rows = rows_of(ranks, j)
+    for i in range(len(rows)):
+        place = position[rows[i]]
+        if place < len(cases) and cases[place].row == rows[i]:
+            out[place] = codes[i]
+
+
+@inline
+def _put(entries: np.ndarray, i: int, code: int, label: int, weight: float) -> None:
+    entry = entries[np.uint64(i)]
+    entry.code, entry.label, entry.weight = code, label, weight
+
+
+@inline
+def _gather_thin(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
+    codes, rows, cases, size = codes_of(ranks, j), rows_of(ranks, j), sample.cases, 0
+    if _few_cases(ranks, j, cases):
+        for i in range(len(cases)):
+            _put(space.unsorted, i, _look_up(ranks, j, cases[i].row), cases[i].label, cases[i].weight)
+        return len(cases)
+    copy(sample.totals, space.known)
+    for i in range(len(rows)):
+        place = sample.position[rows[i]]
+        if place < len(cases) and cases[place].row == rows[i]:
+            _put(space.unsorted, size, codes[i], cases[place].label, cases[place].weight)
+            space.known[cases[place].label] -= cases[place].weight
+            size += 1
+    for label in range(len(space.known)):
+        if space.known[label] > RESIDUE:
+            _put(space.unsorted, size, ranks.columns[j].default, label, space.known[label])
+            size += 1
+    return size
+
+
+@inline
+def _sort(space: Tally, size: int, n_codes: int) -> None:
+    """Chain the entries by code, and find the codes in use through a two-level bitmap."""
+    for i in range(size):
+        code = space.unsorted[i].code
+        space.links[i], space.heads[code] = space.heads[code], i + 1
+        set_bit(space.bits, code)
+        set_bit(space.busy_words, code >> 6)
+    done = 0
+    for block in range((n_codes >> 12) + 1):
+        busy, space.busy_words[block] = space.busy_words[block], 0
+        while busy:
+            word = np.uint64(64 * block + lowest_bit(busy))
+            busy &= busy - ONE
+            bits, space.bits[word] = space.bits[word], 0
+            while bits:
+                found = np.uint64(64) * word + np.uint64(lowest_bit(bits))
+                bits &= bits - ONE
+                link, space.heads[found] = space.heads[found], 0
+                while link:
+                    space.entries[np.uint64(done)] = space.unsorted[link - ONE]
+                    link = space.links[link - ONE]
+                    done += 1
+
+
+@inline
+def _tally_with_gaps(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
+    column, codes, cases = ranks.columns[j], codes_of(ranks, j), sample.cases
+    n_codes, n_classes = column.n_values + column.gaps, len(sample.totals)
+    if column.default >= 0:
+        size = _gather_thin(ranks, j, sample, space)
+    elif n_codes * n_classes <= 2 * len(cases) + 32:
+        cells, width, size = space.cells, np.uint32(n_classes), 0
+        for i in range(len(cases)):
+            cells[codes[cases[i].row] * width + cases[i].label] += cases[i].weight
+        for code in range(n_codes):
+            line = cells[code * n_classes :]
+            for label in range(n_classes):
+                _put(space.entries, size, code, label, line[label])
+                size += line[label] > 0
+                line[label] = 0.0
+        return size
+    else:
+        size = len(cases)
+        for i in range(size):
+            _put(space.unsorted, i, codes[cases[i].row], cases[i].label, cases[i].weight)
+    _sort(space, size, n_codes)
+    return size
+
+
+@routine
+def tally(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
+    """Fill `space.entries` and `space.known` from the cases where column j is known. Return the number of entries."""
+    size, entries = _tally_with_gaps(ranks, j, sample, space), space.entries
+    copy(sample.totals, space.known)
+    while size > 0 and entries[size - 1].code == ranks.columns[j].n_values:
+        size -= 1
+        space.known[entries[size].label] -= entries[size].weight
+    return size
+
+
+@kernel
+def mark_present(ranks: Ranks, sample: Sample, codes: np.ndarray, present: np.ndarray, n_present: np.ndarray) -> None:
+    """Mark the values that are declared or that some case has, and count them by column."""
+    for j in range(len(ranks.columns)):
+        column = ranks.columns[j]
+        own = present[column.value_start : column.value_start + column.n_values]
+        fill(own, column.declared)
+        if not column.declared:
+            read_codes(ranks, j, sample.cases, sample.position, codes)
+            for i in range(len(sample.cases)):
+                if codes[i] < len(own):
+                    own[codes[i]] = True
+        n_present[j] = 0
+        for i in range(len(own)):
+            n_present[j] += own[i]

@@ -1,0 +1,238 @@
+"""A decision tree in flat arrays, and sending weighted cases down it.
+
+Nothing here recurses, so a tree may be any number of levels deep. A kernel that runs out of nodes or of room for cases
+says so, and is called again with more.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .basics import copy, fill
+from .jit import inline, kernel, routine
+from .ranks import Ranks
+from .splits import EPSILON, Training, last_left_code
+from .tally import CASE, add_by_class, index_cases, read_codes
+
+NODE = np.dtype(
+    [
+        ("weight", "f8"),
+        ("errors", "f8"),  # as a leaf
+        ("charge", "f8"),  # the errors of the leaves below: counted when collapsing, estimated when pruning
+        ("share", "f8"),  # of the parent's cases with a known value
+        ("signature", "u8"),  # a hash of the tests below
+        ("start", "i8"),  # its cases; -1 until they have been sent down
+        ("stop", "i8"),
+        ("column", "i4"),  # -1 for a leaf
+        ("cut", "i4"),  # the last code that goes left; -1 for a categorical test
+        ("first_child", "i4"),
+        ("n_children", "i4"),
+        ("parent", "i4"),
+        ("memo", "i4"),
+        ("absent", "?"),  # the branch of a value outside the vocabulary: no part of the tree
+        ("gaps", "?"),  # some test below is on a column with gaps
+    ],
+    align=True,
+)
+FRAME = np.dtype([("node", "i8"), ("start", "i8"), ("stop", "i8"), ("top", "i8"), ("note", "i8")])
+NODES, CASES = 0, 1
+
+
+class Tree(NamedTuple):
+    nodes: np.ndarray  # NODE; the root is first, and siblings are adjacent and after their parent
+    counts: np.ndarray  # [node, class]
+    cases: np.ndarray  # CASE
+    used: np.ndarray  # how many NODES and CASES
+    frames: np.ndarray  # FRAME: the stack of a walk
+    position: np.ndarray  # as in `Sample`
+    branch: np.ndarray  # by case of the node being split
+    bounds: np.ndarray  # [(start, stop), branch]: the result of `route`
+    shares: np.ndarray  # by branch
+
+
+def new_tree(ranks: Ranks, n_classes: int, n_nodes: int, n_cases: int) -> Tree:
+    n_branches = int((ranks.columns["n_values"] * ranks.columns["categorical"]).max(initial=0)) + 3
+    return Tree(
+        np.empty(n_nodes, NODE),
+        np.empty((n_nodes, n_classes)),
+        np.empty(n_cases, CASE),
+        np.zeros(2, np.int64),
+        np.empty(n_nodes + 2, FRAME),
+        np.zeros(ranks.n_rows, np.uint32),
+        np.empty(ranks.n_rows, np.uint32),
+        np.empty((2, n_branches), np.int64),
+        np.empty(n_branches),
+    )
+
+
+@inline
+def push(frames: np.ndarray, depth: int, node: int, span: tuple, note: int) -> int:
+    frame = frames[depth]
+    frame.node, frame.note = node, note
+    frame.start, frame.stop, frame.top = span
+    return depth + 1
+
+
+@inline
+def plant(tree: Tree) -> None:
+    """Start again from a root whose cases are not there yet."""
+    root = tree.nodes[0]
+    root.column = root.start = root.parent = -1
+    root.memo, root.absent, root.share = 0, False, 1.0
+    tree.used[NODES], tree.used[CASES] = 1, 0
+
+
+@inline
+def load_root(tree: Tree, cases: np.ndarray) -> None:
+    copy(cases, tree.cases)
+    tree.nodes[0].start, tree.nodes[0].stop = 0, len(cases)
+    tree.used[CASES] = len(cases)
+
+
+@inline
+def weight_and_errors(counts: np.ndarray) -> tuple[float, float]:
+    weight = largest = 0.0
+    for label in range(len(counts)):
+        weight += counts[label]
+        largest = max(largest, counts[label])
+    return weight, weight - largest
+
+
+@routine
+def weigh(tree: Tree, v: int) -> None:
+    node = tree.nodes[v]
+    fill(tree.counts[v], 0.0)
+    add_by_class(tree.cases[node.start : node.stop], tree.counts[v])
+    node.weight, node.errors = weight_and_errors(tree.counts[v])
+
+
+@inline
+def worth_splitting(training: Training, node: np.void) -> bool:
+    return node.weight >= 2 * training.least_branch - EPSILON and node.errors >= EPSILON
+
+
+@routine
+def sprout(training: Training, tree: Tree, v: int, test: np.void) -> bool:
+    """Give node v the test and its children, if there is room for them."""
+    node, column = tree.nodes[v], training.ranks.columns[test.column]
+    first, n_children = tree.used[NODES], column.n_values if column.categorical else 2
+    if first + n_children > len(tree.nodes):
+        return False
+    node.column, node.first_child, node.n_children = test.column, first, n_children
+    node.cut = -1 if column.categorical else last_left_code(training, test)
+    for b in range(n_children):
+        child = tree.nodes[first + b]
+        child.column, child.start, child.parent = -1, -1, v
+        child.absent = column.categorical and not training.present[column.value_start + b]
+    tree.used[NODES] += n_children
+    return True
+
+
+@routine
+def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
+    """Divide the cases `start:stop` among the branches of node v, using the room from `top` on. `span` is those three.
+
+    Cases with a gap go down every branch with their weight shared out: by these cases if `learn`, and otherwise by
+    the children's shares. Without any, the cases are reordered where they are. Return the new top, or -1 if full.
+    """
+    start, stop, top = span
+    node, cases, branch, shares = tree.nodes[v], tree.cases[start:stop], tree.branch, tree.shares
+    n_branches, gap, cut = np.int64(node.n_children), ranks.columns[node.column].n_values, node.cut
+    children, first, cursor = tree.nodes[node.first_child :], tree.bounds[0], tree.bounds[1]
+    if ranks.columns[node.column].default >= 0:
+        index_cases(cases, tree.position)
+    read_codes(ranks, np.int64(node.column), cases, tree.position, branch)
+    fill(cursor[: n_branches + 1], 0)
+    fill(shares[: n_branches + 1], 0.0)
+    if cut >= 0:
+        n_right = n_gaps = 0
+        for i in range(len(cases)):
+            side = (branch[i] > cut) + (branch[i] == gap)
+            branch[i] = side
+            n_right += side == 1
+            n_gaps += side == 2
+        cursor[0], cursor[1], cursor[2] = len(cases) - n_right - n_gaps, n_right, n_gaps
+    else:
+        for i in range(len(cases)):
+            cursor[branch[i]] += 1
+        for b in range(n_branches):
+            if children[b].absent and cursor[b]:
+                cursor[n_branches] += cursor[b]
+                cursor[b] = 0
+                for i in range(len(cases)):
+                    branch[i] = n_branches if branch[i] == b else branch[i]
+        n_gaps = cursor[n_branches]
+    if n_gaps:
+        for i in range(len(cases)):
+            shares[branch[i]] += cases[i].weight
+        known = n_present = 0.0
+        for b in range(n_branches):
+            known += shares[b]
+            n_present += not children[b].absent
+        for b in range(n_branches):
+            learnt = shares[b] / known if known > EPSILON else (not children[b].absent) / n_present
+            shares[b] = learnt if learn else children[b].share
+    end = top
+    for b in range(n_branches):
+        first[b], end = end, end + cursor[b] + (n_gaps if shares[b] > EPSILON else 0)
+        cursor[b] = first[b]
+    if end > len(tree.cases):
+        return -1
+    for i in range(len(cases)):
+        if branch[i] < n_branches:
+            tree.cases[np.uint64(cursor[branch[i]])] = cases[i]
+            cursor[branch[i]] += 1
+            continue
+        for b in range(n_branches):
+            if shares[b] > EPSILON:
+                part = tree.cases[cursor[b]]
+                part.row, part.label, part.weight = cases[i].row, cases[i].label, cases[i].weight * shares[b]
+                cursor[b] += 1
+    if n_gaps:
+        return end
+    copy(tree.cases[top:end].view(np.uint64), cases.view(np.uint64))
+    for b in range(n_branches):
+        first[b] += start - top
+        cursor[b] += start - top
+    return top
+
+
+@routine
+def descend(ranks: Ranks, tree: Tree, v: int, top: int) -> int:
+    """Give the children of node v their training cases. Return as `route` does."""
+    node = tree.nodes[v]
+    top = route(ranks, tree, v, (node.start, node.stop, top), np.bool_(True))
+    for b in range(node.n_children if top >= 0 else 0):
+        child = tree.nodes[node.first_child + b]
+        child.start, child.stop = tree.bounds[0, b], tree.bounds[1, b]
+    return top
+
+
+@routine
+def classify(ranks: Ranks, tree: Tree, cases: np.ndarray, out: np.ndarray) -> bool:
+    """Add each case's class probabilities to the line of `out` that its label names. Return False if out of room."""
+    copy(cases, tree.cases)
+    depth = push(tree.frames, np.int64(0), np.int64(0), (np.int64(0), len(cases), len(cases)), np.int64(0))
+    while depth:
+        depth -= 1
+        frame = tree.frames[depth]
+        v, node = frame.node, tree.nodes[frame.node]
+        if node.column < 0:
+            source = v if node.weight > EPSILON else frame.note  # an empty leaf answers as its parent would
+            counts, scale = tree.counts[source], 1 / tree.nodes[source].weight
+            for case in tree.cases[frame.start : frame.stop]:
+                for label in range(len(counts)):
+                    out[case.label, label] += counts[label] * scale * case.weight
+            continue
+        top = route(ranks, tree, v, (frame.start, frame.stop, frame.top), np.bool_(False))
+        if top < 0:
+            return False
+        for b in range(node.n_children):
+            if tree.bounds[1, b] > tree.bounds[0, b]:
+                depth = push(tree.frames, depth, node.first_child + b, (tree.bounds[0, b], tree.bounds[1, b], top), v)
+    return True
+
+
+@kernel
+def predict(ranks: Ranks, tree: Tree, cases: np.ndarray, out: np.ndarray) -> bool:
+    return classify(ranks, tree, cases, out)

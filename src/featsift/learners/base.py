@@ -1,0 +1,45 @@
+"""What the two classifiers share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from ..kernels.ranks import Ranks
+from ..table.estimator import TableEstimator
+from ..table.target import Target
+
+# (base, jobs) -> hits [job, class]. A job (k, j) asks for the test rows that base[:k] and column j get right.
+FoldScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Learner(ClassifierMixin, TableEstimator):
+    """A classifier that can also score growing subsets of columns on a fold, without refitting.
+
+    `classes_` is sorted, as scikit-learn expects. Inside, classes are in declared order, and the first wins a tie.
+    """
+
+    _tie: float
+
+    def _remember_classes(self, target: Target) -> None:
+        assert target.classes is not None
+        self._classes = target.classes
+        self._sorted = np.argsort(target.classes) if len({type(c) for c in target.classes}) == 1 else slice(None)
+        self.classes_ = target.classes[self._sorted]
+
+    def _evidence(self, X: Any) -> np.ndarray:
+        """Return [class, row] scores that rise with the probability."""
+        raise NotImplementedError
+
+    def fold_scorer(self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, budget: int) -> FoldScorer:
+        """Return a scorer for one fold, which may keep about `budget` bytes to answer later questions faster."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        evidence = self._evidence(X)
+        best, winner = evidence[0], np.zeros(evidence.shape[1], np.int64)
+        for label, own in enumerate(evidence[1:], 1):
+            wins = own > best + self._tie
+            best, winner[wins] = np.where(wins, own, best), label
+        return self._classes[winner]

@@ -1,0 +1,117 @@
+"""Naive Bayes over mixed columns with gaps."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from ..kernels import bayes as kernels
+from ..kernels.basics import starts
+from ..kernels.ranks import AS_IS, BY_VALUE, Points, Ranks
+from ..kernels.tally import new_sample, new_tally
+from ..kernels.work import Work
+from ..table.points import against, join_points, vocabulary
+from ..table.ranking import map_ranks
+from ..table.store import Table
+from ..table.target import Target
+from .base import FoldScorer, Learner
+
+BLOCK_ROWS = 8192
+
+
+def _log_prior(totals: np.ndarray) -> np.ndarray:
+    """Laplace's estimate, up to a constant. A class with no row is never predicted."""
+    return np.where(totals > 0, np.log(totals + 1), -np.inf)
+
+
+def _model_lines(ranks: Ranks) -> np.ndarray:
+    return np.where(ranks.columns["categorical"], ranks.columns["n_values"], kernels.NUMERIC_LINES)
+
+
+class NaiveBayes(Learner):
+    """P(class | row) ∝ P(class) · Π P(value | class), leaving out the gaps.
+
+    Categorical columns and the prior use Laplace's estimate. A numeric column is rounded to the mean gap δ between its
+    distinct values, and its likelihood is the mass within δ/2 under the class's normal curve, whose deviation is at
+    least δ/6.
+    """
+
+    _tie = kernels.CLASS_TIE
+
+    def __init__(
+        self, *, categorical_features: Any = "from_dtype", n_jobs: int | None = None, progress: bool = True
+    ) -> None:
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any) -> Self:
+        table, target = self._fit_data(X, y)
+        sample = new_sample(table.n_rows, np.arange(table.n_rows), target.codes, target.n_classes)
+
+        def fit_chunk(ranks: Ranks, _: int) -> tuple[np.ndarray, np.ndarray, Points]:
+            lines = _model_lines(ranks)
+            model = np.zeros((lines.sum(), target.n_classes))
+            kernels.fit_columns(ranks, sample, new_tally(ranks, target.n_classes), starts(lines), model)
+            return model, lines, vocabulary(ranks)
+
+        models, lines, known = zip(*map_ranks(table, fit_chunk, Work(self.n_jobs, self.progress)), strict=True)
+        self._model, self._start = np.concatenate(models), starts(np.concatenate(lines))
+        self._vocabulary, self._prior = join_points(list(known)), _log_prior(sample.totals)
+        self._remember_classes(target)
+        return self
+
+    def _evidence(self, X: Any) -> np.ndarray:
+        table, work = self._new_table(X), Work(self.n_jobs, self.progress)
+        size = table.n_rows if table.is_sparse else BLOCK_ROWS
+
+        def block(k: int) -> np.ndarray:
+            rows = np.arange(k * size, min((k + 1) * size, table.n_rows))
+            return self._log_posteriors(table if len(rows) == table.n_rows else table.take(rows), work)
+
+        return np.hstack(work.each(block, -(-table.n_rows // size), 100 * size * table.shape[1], "predicting"))
+
+    def _log_posteriors(self, table: Table, work: Work) -> np.ndarray:
+        n_rows, n_classes = table.n_rows, len(self._prior)
+        sample = new_sample(n_rows, np.arange(n_rows), np.zeros(n_rows), 1)
+
+        def add_chunk(ranks: Ranks, first: int) -> np.ndarray:
+            known = self._vocabulary.between(first, first + len(ranks.columns))
+            ranks, sums = (
+                against(ranks, known, np.where(ranks.columns["categorical"], BY_VALUE, AS_IS)),
+                np.zeros((n_classes, n_rows)),
+            )
+            kernels.add_columns(ranks, self._start[first:], self._model, kernels.new_rows(sample, n_classes), sums)
+            return sums
+
+        return self._prior[:, None] + sum(map_ranks(table, add_chunk, work, "predicting"))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        evidence = self._evidence(X)[self._sorted]
+        odds = np.exp(evidence - evidence.max(axis=0))
+        return (odds / odds.sum(axis=0)).T
+
+    def fold_scorer(self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, budget: int) -> FoldScorer:
+        n_classes, n_columns, labels = target.n_classes, len(ranks.columns), target.codes
+        test = test[np.argsort(labels[test], kind="stable")]
+        learnt, tested = (new_sample(ranks.n_rows, rows, labels[rows], n_classes) for rows in (train, test))
+        n_slots = n_columns if 8 * n_columns * n_classes * len(test) <= budget else 1
+        fold = kernels.Fold(
+            learnt,
+            kernels.new_rows(tested, n_classes),
+            starts(tested.totals.astype(np.int64)),
+            np.repeat(_log_prior(learnt.totals)[:, None], len(test), axis=1),
+            np.empty((n_slots, n_classes, len(test))),
+            np.full(n_slots, -1),
+            np.empty((_model_lines(ranks).max(), n_classes)),
+            np.empty(len(test)),
+            np.empty(len(test), np.int64),
+            np.zeros(1, np.int64),
+        )
+        space = new_tally(ranks, n_classes)
+
+        def count_hits(base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
+            hits = np.empty((len(jobs), n_classes), np.int64)
+            kernels.count_hits(ranks, fold, base, jobs, space, hits)
+            return hits
+
+        return count_hits

@@ -1,0 +1,127 @@
+"""Driving the tree kernels: giving them room, and sharing out their work."""
+
+import numpy as np
+
+from ..kernels import growing, regrowing
+from ..kernels.basics import power_of_two, starts
+from ..kernels.ranks import Ranks
+from ..kernels.splits import TEST, Training
+from ..kernels.tally import new_cases, new_tally
+from ..kernels.tree import CASES, NODES, Tree, new_tree, predict
+from ..kernels.work import Work, per_thread
+from ..table.points import spans
+
+BATCH_TESTS = 1 << 19
+MEMO_BYTES = 75  # for each unit of a memo's size
+
+
+def _tree_for(ranks: Ranks, n_classes: int, n_cases: int) -> Tree:
+    return new_tree(ranks, n_classes, 256 + n_cases // 2, 2 * n_cases + 64)
+
+
+def _with_more_room(ranks: Ranks, tree: Tree, waiting: np.ndarray) -> Tree:
+    """Return a larger copy of a growing tree, in which only the waiting nodes keep their cases."""
+    n_nodes, own = tree.used[NODES], tree.nodes[waiting]
+    sizes = own["stop"] - own["start"]
+    bounds = starts(sizes)
+    n_cases = max(len(tree.cases), 3 * bounds[-1]) if bounds[-1] < tree.used[CASES] else 2 * len(tree.cases)
+    larger = new_tree(ranks, tree.counts.shape[1], 2 * (n_nodes + len(tree.shares)), n_cases)
+    larger.nodes[:n_nodes], larger.counts[:n_nodes] = tree.nodes[:n_nodes], tree.counts[:n_nodes]
+    larger.cases[: bounds[-1]] = tree.cases[spans(own["start"], sizes)]
+    larger.nodes["start"][waiting], larger.nodes["stop"][waiting] = bounds[:-1], bounds[1:]
+    larger.used[:] = n_nodes, bounds[-1]
+    return larger
+
+
+def grow(
+    training: Training, cases: np.ndarray, n_classes: int, simplify: bool, work: Work
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nodes of the finished tree and their class counts."""
+    ranks, n_columns, all_many = training.ranks, len(training.many), bool(training.many.all())
+    tree = _tree_for(ranks, n_classes, len(cases))
+    space = per_thread(
+        lambda: (new_tally(ranks, n_classes), np.zeros((4, n_classes)), np.zeros(ranks.n_rows, np.uint32))
+    )
+    growing.start_tree(tree, cases)
+    waiting, width = np.zeros(1, np.int64), max(1, BATCH_TESTS // n_columns)
+    case_ns = np.where(ranks.columns["categorical"], 1.5, 12).mean()
+
+    def offer(start: int, stop: int) -> None:
+        growing.offer_tests(training, tree, batch, (start, stop), space(), tests)
+
+    for _ in work.steps(None, "growing"):
+        if not len(waiting):
+            break
+        batch = waiting[:width]
+        tests = np.empty((len(batch), n_columns), TEST)
+        n_cases = (tree.nodes["stop"][batch] - tree.nodes["start"][batch]).sum()
+        work.run(offer, n_columns, 100 * len(batch) + case_ns * n_cases)
+        while len(tests):
+            first, open_nodes = tree.used[NODES], np.zeros(len(tree.nodes), bool)
+            done = growing.split_nodes(training, tree, waiting[: len(tests)], tests, all_many, open_nodes)
+            waiting = np.concatenate([waiting[done:], first + np.flatnonzero(open_nodes[first : tree.used[NODES]])])
+            tests = tests[done:]
+            if len(tests):
+                tree = _with_more_room(ranks, tree, waiting)
+
+    grown, n_cases = tree.nodes[: tree.used[NODES]], 3 * len(cases)
+    while True:
+        tree = new_tree(ranks, n_classes, len(grown) + 1, n_cases)
+        tree.nodes[:-1], tree.used[NODES] = grown, len(grown)
+        if growing.finish_tree(training, tree, cases, simplify):
+            break
+        n_cases *= 4
+    kept = np.empty(len(grown), np.int64)
+    kept = kept[: growing.reachable(tree, kept)]
+    nodes = tree.nodes[kept]
+    nodes["n_children"] *= nodes["column"] >= 0
+    nodes["first_child"] = 1 + starts(nodes["n_children"])[:-1]
+    return nodes, tree.counts[kept]
+
+
+def probabilities(ranks: Ranks, nodes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return [row, class] for a table whose columns and codes are those that the nodes name."""
+    rows, n_cases = np.arange(ranks.n_rows), 2 * ranks.n_rows
+    while True:
+        tree, out = new_tree(ranks, counts.shape[1], len(nodes), n_cases), np.zeros((len(rows), counts.shape[1]))
+        tree.nodes[:], tree.counts[:] = nodes, counts
+        if predict(ranks, tree, new_cases(rows, rows), out):
+            return out
+        n_cases *= 4
+
+
+class TreeScorer:
+    """Scores subsets on one fold. A full memo is replaced by an empty one: larger, as long as the budget allows."""
+
+    def __init__(
+        self, training: Training, train: np.ndarray, test: np.ndarray, labels: np.ndarray, options: tuple
+    ) -> None:
+        self.training, (self.n_classes, simplify, self.budget) = training, options
+        ranks, n_columns = training.ranks, len(training.many)
+        out = np.empty((len(test), self.n_classes))
+        self.fold = new_cases(train, labels[train]), new_cases(test, np.arange(len(test))), labels[test], out, simplify
+        offers = np.empty(n_columns + 1, TEST), np.empty(n_columns + 1, np.int64)
+        self.space = new_tally(ranks, self.n_classes), np.zeros((4, self.n_classes)), *offers
+        n_cases = max(len(train), len(test))
+        self.tree = new_tree(
+            ranks, self.n_classes, 256 + 2 * n_cases, n_cases * (16 if ranks.columns["gaps"].any() else 3)
+        )
+        wanted = min(len(train) * n_columns * 8, self.budget // MEMO_BYTES // 2)
+        self.memo = regrowing.new_memo(power_of_two(max(wanted, 4 * len(train), 1024)), self.n_classes)
+
+    def __call__(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
+        hits, done, just_emptied = np.empty((len(jobs), self.n_classes), np.int64), 0, False
+        while done < len(jobs):
+            asked = base, jobs[done:], hits[done:]
+            more, outcome = regrowing.count_hits(self.training, self.tree, self.memo, self.fold, asked, self.space)
+            done += more
+            if outcome == regrowing.TREE_FULL:
+                self.tree = new_tree(
+                    self.training.ranks, self.n_classes, 2 * len(self.tree.nodes), 2 * len(self.tree.cases)
+                )
+            elif outcome == regrowing.MEMO_FULL:
+                size = len(self.memo.keys)
+                allowed = [size * factor for factor in (4, 2) if size * factor * MEMO_BYTES <= self.budget]
+                needed = 2 * size if just_emptied and not more else size
+                self.memo, just_emptied = regrowing.new_memo(max([needed, *allowed]), self.n_classes), True
+        return hits

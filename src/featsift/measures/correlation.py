@@ -1,0 +1,57 @@
+"""Which columns are most correlated with which, without a features × features matrix."""
+
+import numpy as np
+
+from ..kernels import correlation as kernels
+from ..kernels.basics import starts
+from ..kernels.coded import LISTED
+from ..kernels.correlation import Scales
+from ..table.points import spans
+from .information import Information
+
+
+def _scales(information: Information, ordered: np.ndarray) -> Scales:
+    coded, given = information.coded, information.level_numbers
+    features, totals = coded.features, coded.totals
+    first, levels = features["level_start"], features["levels"]
+    ordered, binary = ordered & ~information.gaps, features["used"] <= 2
+    numbers = spans(np.zeros_like(levels), levels).astype(np.float64)
+    if given is not None:
+        numbers[spans(first, levels * ordered)] = given.values[spans(given.start[:-1], levels * ordered)]
+    numbers = np.where(np.repeat(binary, levels), np.cumsum(totals > 0), numbers)
+    numbers -= np.repeat(numbers[first], levels)
+    sums = np.add.reduceat(numbers * totals, first)
+    spreads = len(coded.group) * np.add.reduceat(numbers**2 * totals, first) - sums**2
+    inverse = np.divide(1.0, np.sqrt(np.abs(spreads)), out=np.zeros(len(sums)), where=features["used"] > 1)
+    by_row = np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0)
+    if (features["form"] == LISTED).all():
+        rows, columns = coded.listed[:, 0], np.repeat(np.arange(len(first), dtype=np.uint32), features["size"])
+        order, row_start = np.argsort(rows, kind="stable"), starts(np.bincount(rows, minlength=len(coded.group)))
+        by_row = row_start, columns[order], numbers[first[columns] + coded.listed[:, 1]][order]
+    return Scales(ordered | binary, numbers, sums, inverse, *by_row)
+
+
+class Correlation:
+    """|Pearson's r| between columns that are binary or `ordered` and have no gaps, and Cramér's V otherwise."""
+
+    def __init__(self, information: Information, ordered: np.ndarray) -> None:
+        self.information, self.scales = information, _scales(information, ordered)
+
+    def list_neighbours(self, which: np.ndarray, alive: np.ndarray, out: np.ndarray) -> None:
+        """Fill `out[j]`, for each `j` of `which`, with the living columns most correlated with it, then with -1."""
+        information = self.information
+
+        def fill(start: int, stop: int) -> None:
+            space = information.counter(), np.zeros(len(alive)), np.empty(out.shape[1])
+            kernels.list_neighbours(information.coded, self.scales, which[start:stop], alive, space, out)
+
+        by_rows = len(self.scales.row_start) and self.scales.ordered.all()
+        information.work.run(fill, len(which), len(alive) * (2 if by_rows else information.pair_ns), "correlating")
+
+    def offer(self, j: int, waiting: np.ndarray, neighbours: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+        """Add column `j` to the lists of the waiting columns where it is among the strongest, and return those."""
+        changed, space = np.empty(len(waiting), bool), (self.information.counter(), np.empty(len(waiting)))
+        kernels.offer_neighbour(
+            self.information.coded, self.scales, j, waiting, space, (neighbours, strengths, changed)
+        )
+        return np.flatnonzero(changed)

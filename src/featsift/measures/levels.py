@@ -1,0 +1,169 @@
+"""Discretizing a table into the store that the counting core reads."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..kernels import coded as kernels
+from ..kernels.basics import starts
+from ..kernels.coded import BYTES, FEATURE, GAP_BYTE, LISTED, MOST_PLANES, PLANES, TILE, Coded
+from ..kernels.entropy import n_log_n
+from ..kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, spell_out
+from ..kernels.work import Work
+from ..table.points import against, join_points, listed_entries, spans
+from ..table.ranking import as_bytes, map_ranks, read_only
+from ..table.store import Table
+from ..table.target import Target
+from .discretize import FEW_VALUES, Cuts, Rule, cuts_by
+
+
+class _Lists(NamedTuple):
+    """The columns of a chunk that are stored as lists."""
+
+    features: np.ndarray  # FEATURE, for every column of the chunk
+    rows: np.ndarray
+    levels: np.ndarray
+
+
+def code_table(
+    table: Table, classes: Target, discretizer: Any, work: Work, unlabelled: Table | None = None
+) -> tuple[Coded, Points | None]:
+    """Cut the labelled rows, and store those and any unlabelled rows by level.
+
+    Also return the number that each level of a column without gaps stands for, unless that is the level itself.
+    """
+    whole = table if unlabelled is None else table.above(unlabelled)
+    groups = (
+        classes.codes
+        if whole is table
+        else np.append(classes.codes, np.full(whole.n_rows - table.n_rows, classes.n_classes))
+    )
+    by_rule = not isinstance(discretizer, Cuts) and not hasattr(discretizer, "fit")
+    cutter = Rule(discretizer, classes) if by_rule else cuts_by(discretizer, table, classes, work)
+    as_is = table.categorical if isinstance(cutter, Rule) else cutter.as_is
+
+    # Small whole numbers that need no cuts are their own levels, and go straight into the store.
+    if as_is.all() or (isinstance(cutter, Rule) and not cutter.supervised):
+        matrix = as_bytes(whole, work)
+        if matrix is not None:
+            features = _survey(matrix)
+            if (as_is | (features["levels"] - (features["gap"] == 0) <= FEW_VALUES)).all():
+                return _store(features, matrix, None, groups, classes.n_classes, work), None
+
+    if isinstance(cutter, Rule) and whole is not table:
+        cutter = cuts_by(discretizer, table, classes, work)
+    lines = np.empty((whole.shape[1], 0 if whole.is_sparse else whole.n_rows), np.uint8)
+
+    def convert(ranks: Ranks, first: int) -> tuple[_Lists, Points]:
+        own = slice(first, first + len(ranks.columns))
+        cuts = (
+            cutter.cut(ranks)
+            if isinstance(cutter, Rule)
+            else Cuts(cutter.values, cutter.start[first : own.stop + 1], cutter.as_is[own])
+        )
+        return _convert(ranks, cuts, lines[own])
+
+    parts = map_ranks(whole, convert, work, "discretizing")
+    lists = _Lists(*(np.concatenate(field) for field in zip(*(part for part, _ in parts), strict=True)))
+    features = lists.features
+    if not whole.is_sparse:
+        features = np.where(features["form"] == LISTED, features, _survey(lines.T))
+    return _store(features, lines.T, lists, groups, classes.n_classes, work), join_points([own for _, own in parts])
+
+
+def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Points]:
+    """Write a chunk's levels to `lines`, and list the columns that are sparse or have too many levels for a byte."""
+    binned = against(ranks, cuts.points, np.where(cuts.as_is, AS_IS, BY_INTERVAL))
+    n_values, gaps = binned.columns["n_values"], binned.columns["gaps"]
+    start = starts(n_values)
+    numbers = spans(np.zeros_like(n_values), n_values).astype(np.float64)
+    kept = n_values * cuts.as_is
+    numbers[spans(start[:-1], kept)] = ranks.values[spans(ranks.columns["value_start"], kept)]
+    features, listed = np.zeros(len(gaps), FEATURE), (n_values >= GAP_BYTE) | (lines.size == 0)
+    if lines.size:
+        spell_out(binned, lines)
+        if gaps.any():
+            lines[(lines == n_values[:, None]) & gaps[:, None]] = GAP_BYTE
+    if not listed.any():
+        return _Lists(features, np.empty(0, np.int64), np.empty(0, np.int64)), Points(numbers, start)
+
+    background = np.maximum(binned.columns["default"], 0)
+    rows, columns, codes = listed_entries(binned, background)
+    if not listed.all():
+        rows, columns, codes = (part[listed[columns]] for part in (rows, columns, codes))
+    # The unlisted code changes places with 0.
+    swapped = start[:-1][listed & (background < n_values)], (start[:-1] + background)[listed & (background < n_values)]
+    numbers[swapped[0]], numbers[swapped[1]] = numbers[swapped[1]], numbers[swapped[0]]
+    features["form"], features["size"] = listed * LISTED, np.bincount(columns, minlength=len(gaps))
+    features["levels"], features["gap"] = n_values + gaps, np.where(gaps, n_values * (background != n_values), -1)
+    return _Lists(features, rows, np.where(codes == 0, background[columns], codes)), Points(numbers, start)
+
+
+def _survey(matrix: np.ndarray) -> np.ndarray:
+    """Describe the columns of a byte matrix. In a column with gaps, they are level 0 and the values move up by one."""
+    n_columns, across = matrix.shape[1], not matrix.flags.f_contiguous
+    low, high = np.full(n_columns, 255, np.uint8), np.zeros(n_columns, np.uint8)
+    kernels.byte_ranges(read_only(matrix if across else matrix.T), across, low, high)
+    features, gaps = np.zeros(n_columns, FEATURE), (low == 0).astype(np.int64)
+    features["levels"], features["gap"] = high + gaps, gaps - 1
+    return features
+
+
+def _store(
+    features: np.ndarray, matrix: np.ndarray, lists: _Lists | None, groups: np.ndarray, n_classes: int, work: Work
+) -> Coded:
+    n_rows, sizes = len(groups), np.bincount(groups)
+    order = np.argsort(groups.astype(np.min_scalar_type(len(sizes))), kind="stable").astype(np.uint32)
+    bounds = np.array([starts(sizes), starts((sizes + 63) // 64)])
+    n_words, levels = int(bounds[1, -1]), features["levels"].copy()
+    most_planes = min(MOST_PLANES, max(n_rows // 4, 64) // n_words)  # padding many small classes can cost too much
+    listed = features["form"] == LISTED
+    in_bytes = np.flatnonzero(~listed & (levels > most_planes + 1))
+    n_planes = (levels - 1) * (~listed & (levels <= most_planes + 1))
+    plane_start, level_start = starts(n_planes), starts(levels)
+    features["start"], features["level_start"] = plane_start[:-1], level_start[:-1]
+    features["form"][in_bytes], features["start"][in_bytes] = BYTES, np.arange(len(in_bytes))
+    entries = np.empty((0 if lists is None else len(lists.rows), 2), np.uint32)
+    if lists is not None and len(entries):
+        stored_at = np.empty(n_rows, np.uint32)
+        stored_at[order] = np.arange(n_rows)
+        entries[:, 0], entries[:, 1] = stored_at[lists.rows], lists.levels
+        features["start"][listed] = starts(features["size"])[:-1][listed]
+    coded = Coded(
+        features,
+        np.empty((plane_start[-1], n_words), np.uint64),
+        np.empty((len(in_bytes), n_rows), np.uint8),
+        entries,
+        np.zeros((level_start[-1], len(sizes)), np.int32),
+        np.empty(level_start[-1], np.int32),
+        np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes),
+        bounds,
+        n_log_n(n_rows),
+    )
+    if matrix.size:
+        _pack(coded, read_only(matrix), order, work)
+    column_ns = 25 + (coded.planes.size // 2 + coded.codes.size + len(entries)) / len(features)
+    work.run(lambda start, stop: kernels.count_levels(coded, n_classes, start, stop), len(features), column_ns)
+    return coded
+
+
+def _pack(coded: Coded, matrix: np.ndarray, order: np.ndarray, work: Work) -> None:
+    form, n_rows = coded.features["form"], len(order)
+    across = not matrix.flags.f_contiguous
+    which = np.flatnonzero(form == BYTES if across else (form == BYTES) | (form == PLANES))
+
+    def by_rows(start: int, stop: int) -> None:
+        wanted, eights = np.zeros((MOST_PLANES + 1, TILE), np.uint8), np.empty(TILE, np.uint8)
+        space = wanted, eights, np.empty(TILE, np.uint64), np.empty((2, TILE), np.int64)
+        kernels.pack_rows(coded, matrix, order, start, stop, space)
+
+    def by_columns(start: int, stop: int) -> None:
+        space = np.empty(n_rows, np.uint8)
+        for first in range(start, stop, 64):
+            own = which[first : min(first + 64, stop)]
+            kernels.pack_columns(coded, np.ascontiguousarray(matrix[:, own].T), own, order, space)
+
+    if across and coded.planes.size:
+        work.run(by_rows, coded.planes.shape[1], 4 * len(coded.planes), "encoding")
+    if len(which):
+        work.run(by_columns, len(which), 2 * n_rows, "encoding")

@@ -1,0 +1,95 @@
+"""Fayyad and Irani's discretizer as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from ..kernels.basics import starts
+from ..kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks, spell_out
+from ..kernels.work import Work
+from ..table.estimator import TableEstimator
+from ..table.points import against, join_points, listed_entries, merge_points, vocabulary
+from ..table.ranking import map_ranks
+from .discretize import Cuts, Rule
+
+CRITERIA = {"published": "mdl_published", "better_encoding": "mdl"}
+
+
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
+    """Cut each numeric column where that tells more about the class than it costs to describe (Fayyad and Irani, 1993).
+
+    `transform` gives each value's interval, from 0, and NaN for a gap. A categorical column gives its category's
+    number. Sparse input stays sparse: there the intervals count from the one that holds 0, negative below it.
+
+    Parameters
+    ----------
+    criterion : {"published", "better_encoding"}
+        The cost of naming a cut: log₂(rows − 1), or log₂(candidate cuts), which accepts more.
+
+    Attributes
+    ----------
+    cut_points_ : list of ndarray
+        Ascending, for each column; empty if the column is uncut or categorical.
+    """
+
+    def __init__(
+        self,
+        criterion: str = "published",
+        *,
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        self.criterion = criterion
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.criterion not in CRITERIA:
+            raise ValueError(f"criterion must be one of {tuple(CRITERIA)}, not {self.criterion!r}.")
+        table, target = self._fit_data(X, y)
+        rule = Rule(CRITERIA[self.criterion], target)
+        parts = map_ranks(
+            table, lambda ranks, _: (rule.cut(ranks), vocabulary(ranks)), Work(self.n_jobs, self.progress)
+        )
+        self._cuts, self._vocabulary = (
+            Cuts.join([cuts for cuts, _ in parts]),
+            join_points([known for _, known in parts]),
+        )
+        return self
+
+    @property
+    def cut_points_(self) -> list[np.ndarray]:
+        points = self._cuts.points
+        return [points.of(j) for j in range(self.n_features_in_)]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_cuts")
+
+    def transform(self, X: Any) -> Any:
+        table = self._new_table(X)
+        points = merge_points(self._cuts.points, self._vocabulary)
+        modes = np.where(self._cuts.as_is, BY_VALUE, BY_INTERVAL)
+        out = np.empty((0, 0) if table.is_sparse else table.shape[::-1])
+
+        def convert(ranks: Ranks, first: int) -> Any:
+            stop = first + len(ranks.columns)
+            coded = against(ranks, points.between(first, stop), modes[first:stop])
+            if table.is_sparse:
+                return _sparse_intervals(coded, points)
+            lines = out[first:stop]
+            spell_out(coded, lines)
+            lines[lines == coded.columns["n_values"][:, None]] = np.nan
+
+        parts = map_ranks(table, convert, Work(self.n_jobs, self.progress))
+        return parts[0] if table.is_sparse else out.T
+
+
+def _sparse_intervals(coded: Ranks, points: Points) -> sparse.csr_array:
+    zero = np.diff(starts(points.values < 0)[points.start])
+    rows, columns, codes = listed_entries(coded, zero)
+    intervals = np.where(codes == coded.columns["n_values"][columns], np.nan, codes - zero[columns])
+    return sparse.csr_array((intervals, (rows, columns)), shape=(coded.n_rows, len(zero)))

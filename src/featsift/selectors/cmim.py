@@ -1,0 +1,26 @@
+"""Conditional mutual information maximisation (Fleuret, 2004)."""
+
+from typing import Any
+
+from ..kernels.information import MINIMUM
+from .base import InformationSelector, Ranking, Task
+from .lazy import MOST_BY_DEFAULT, Lazy
+from .search import forward
+
+
+class CMIM(InformationSelector):
+    """Add the feature X with the highest least value among I(X; target) and each I(X; target | chosen feature).
+
+    By default it keeps the better half, at most 50.
+    """
+
+    def _rank(self, task: Task) -> Ranking:
+        criterion = Lazy(task.information(self.discretizer), MINIMUM)
+        self.relevance_ = criterion.relevance
+        return forward(task, criterion, task.size_or_half(MOST_BY_DEFAULT))
+
+    def _details(self) -> dict[str, Any]:
+        return {"relevance": self.relevance_, "redundancy": self.relevance_ - self.scores_}
+
+    def _why(self, j: int) -> str:
+        return f"tells at least {self.scores_[j]:.3g} bits beyond any one earlier pick"

@@ -1,0 +1,43 @@
+"""The fast correlation-based filter (Yu and Liu, 2003)."""
+
+from typing import Any
+
+import numpy as np
+
+from ..kernels.basics import TIE
+from .base import MDLSelector, Ranking, Task, by_score
+
+
+class FCBF(MDLSelector):
+    """Go down the features by symmetrical uncertainty with the class, dropping each that resembles a kept one as much.
+
+    By default it keeps those that are left, the predominant features. For a larger size the others follow by score.
+    Numeric columns are cut by MDL, and a gap is one more value.
+    """
+
+    def _rank(self, task: Task) -> Ranking:
+        information = task.information(self.discretizer)
+        self.relevance_ = relevance = information.class_uncertainty()
+        self.redundancy_, self._covered_by = np.zeros(task.n_columns), np.full(task.n_columns, -1)
+        ranked, kept = by_score(task, relevance).order, []
+        waiting = ranked[(relevance[ranked] > 0) | np.isin(ranked, task.forced)]
+        for _ in task.work.steps(None, "selecting"):
+            if not len(waiting):
+                break
+            leader, waiting = waiting[0], waiting[1:]
+            kept.append(leader)
+            resemblance = information.uncertainty(leader, waiting)[waiting]
+            self.redundancy_[waiting] = np.maximum(self.redundancy_[waiting], resemblance)
+            covered = resemblance >= relevance[waiting] * (1 - TIE)
+            covered[: max(len(task.forced) - len(kept), 0)] = False
+            self._covered_by[waiting[covered]], waiting = leader, waiting[~covered]
+        order = np.concatenate([np.array(kept, np.int64), ranked[~np.isin(ranked, kept)]])
+        return Ranking(order, relevance[order], task.size or len(kept))
+
+    def _details(self) -> dict[str, Any]:
+        return {"relevance": self.relevance_, "redundancy": self.redundancy_}
+
+    def _why(self, j: int) -> str:
+        if self._covered_by[j] >= 0:
+            return f"covered by {self._schema.names[self._covered_by[j]]}"
+        return "no better feature covers it" if self.scores_[j] else "no information"

@@ -1,0 +1,194 @@
+"""Turning arrays, DataFrames and sparse matrices into a `Table`."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from scipy import sparse
+from sklearn.utils import check_array
+
+from .store import Block, Schema, Table
+
+EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
+MOST_ROWS = 2**31 - 1
+
+
+def encode(X: Any, categorical_features: Any = "from_dtype") -> Table:
+    """Encode training data. Text, booleans and Categoricals are always categorical; the parameter names more."""
+    table = X if isinstance(X, Table) else _encode(as_container(X), None)
+    if isinstance(categorical_features, str) and categorical_features in ("from_dtype", "all"):
+        if categorical_features == "from_dtype":
+            return table
+        named = np.arange(table.shape[1])
+    else:
+        named = table.schema.find(categorical_features, "categorical_features")
+    return _exact_categories(table.with_categorical(named))
+
+
+def encode_like(X: Any, schema: Schema, extend: bool = False) -> Table:
+    """Encode new rows as the training rows were. A new category is a gap, unless `extend` adds it to the schema."""
+    if isinstance(X, Table):
+        if X.schema.categories.keys() == schema.categories.keys() and all(
+            X.schema.categories[j] is known for j, known in schema.categories.items()
+        ):
+            return X if X.schema is schema else Table(X.n_rows, schema, X.blocks)
+        X = X.to_data()
+    data = as_container(X)
+    if schema.categories and not isinstance(data, pd.DataFrame):
+        data = pd.DataFrame(data.toarray() if sparse.issparse(data) else data, copy=False)
+    if extend:
+        categories = {}
+        for j, known in schema.categories.items():
+            seen = pd.Index(np.asarray(data.iloc[:, j].dropna().unique()))
+            categories[j] = known.append(seen[known.get_indexer(seen) < 0])
+        schema = replace(schema, categories=categories, declared=np.zeros_like(schema.declared))
+    return _encode(data, schema)
+
+
+def as_container(X: Any) -> Any:
+    """Return a DataFrame, sparse matrix, `Table` or two-dimensional array that is not empty, or raise scikit-learn's error."""
+    if not isinstance(X, pd.DataFrame | Table) and hasattr(X, "columns"):  # another library's frame
+        X = pd.DataFrame({name: np.asarray(X[name]) for name in getattr(X, "column_names", X.columns)})
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.result_type(X.dtype, np.float32) if X.dtype.kind in "biuf" else object).filled(np.nan)
+    if isinstance(X, list | tuple):  # numpy would turn the numbers beside text into text
+        X = np.array(X, dtype=object) if np.asarray(X).dtype.kind in "US" else np.asarray(X)
+    usual = isinstance(X, pd.DataFrame | Table) or (
+        (type(X) is np.ndarray or sparse.issparse(X)) and X.dtype.kind != "c"
+    )
+    if usual and len(X.shape) == 2 and min(X.shape) > 0:
+        if X.shape[0] > MOST_ROWS:
+            raise ValueError(f"X has {X.shape[0]:,} rows, and the limit is {MOST_ROWS:,}. Fit on a sample.")
+        return X
+    return check_array(np.empty(X.shape) if isinstance(X, Table) else X, dtype=None, ensure_all_finite=False)
+
+
+def _encode(data: Any, like: Schema | None) -> Table:
+    n_rows, n_columns = data.shape
+    labels = data.columns if isinstance(data, pd.DataFrame) else None
+    if labels is not None and _all_sparse(data) and not (like and like.categories):
+        data = data.sparse.to_coo()
+    none = np.zeros(n_columns, bool)
+    schema = like or Schema(none, np.zeros(n_columns, np.int64), ~none, {}, labels)
+    if isinstance(data, pd.DataFrame) or data.dtype.kind not in "biuf":
+        blocks = _frame_blocks(pd.DataFrame(data, copy=False), schema, learn=like is None)
+    else:
+        if data.dtype.kind == "b" and like is None:
+            schema.categorical[:] = True
+        blocks = [Block(np.arange(n_columns), _canonical(data) if sparse.issparse(data) else data, False)]
+    for block in blocks:
+        _refuse_infinity(block, schema)
+    return Table(n_rows, schema, blocks)
+
+
+def _all_sparse(frame: pd.DataFrame) -> bool:
+    if not isinstance(frame.dtypes.iloc[0], pd.SparseDtype):
+        return False
+    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in set(frame.dtypes))
+
+
+def _canonical(matrix: Any) -> sparse.csc_array:
+    columns = sparse.csc_array(matrix)
+    if not columns.has_canonical_format:
+        columns = columns.copy()
+        columns.sum_duplicates()
+    return columns
+
+
+def _frame_blocks(frame: pd.DataFrame, schema: Schema, learn: bool) -> list[Block]:
+    """Encode a frame. With `learn`, fill in the schema on the way."""
+    plain, other = defaultdict(list), []
+    for j, kind in enumerate(frame.dtypes.tolist()):
+        if isinstance(kind, np.dtype) and kind.kind in "biuf" and j not in schema.categories:
+            plain[kind].append(j)
+        else:
+            other.append(j)
+    blocks = []
+    for kind, columns in plain.items():
+        part = frame if len(columns) == frame.shape[1] else frame.iloc[:, columns]
+        blocks.append(Block(np.array(columns), part.to_numpy(), False))
+        if learn and kind.kind == "b":
+            schema.categorical[columns] = True
+    lines: dict[bool, dict[int, np.ndarray]] = {True: {}, False: {}}
+    rest = frame if len(other) == frame.shape[1] else frame.iloc[:, other]
+    for j, (_, column) in zip(other, rest.items(), strict=True):
+        line = _learn_column(column, j, schema) if learn else _match_column(column, j, schema)
+        lines[j in schema.categories][j] = line
+    return blocks + [
+        Block(np.array(list(own)), np.stack(list(own.values())).T, coded) for coded, own in lines.items() if own
+    ]
+
+
+def _learn_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
+    values = column.array
+    if isinstance(values, pd.Categorical):
+        schema.declared[j] = len(values.categories)
+    else:
+        kind = infer_dtype(column, skipna=True)
+        if kind == "boolean":
+            schema.categorical[j] = True
+        text = kind in ("string", "bytes") or (kind.startswith("mixed") and any(isinstance(v, str) for v in column))
+        if not text:
+            return _numbers(column, j, schema)
+        values = pd.Categorical.from_codes(*pd.factorize(column, sort=True), validate=False)
+    schema.categorical[j], schema.ordered[j], schema.categories[j] = True, values.ordered, values.categories
+    return values.codes
+
+
+def _match_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
+    if j not in schema.categories:
+        return _numbers(column, j, schema)
+    known, values = schema.categories[j], column.array
+    codes, seen = (values.codes, values.categories) if isinstance(values, pd.Categorical) else pd.factorize(column)
+    if seen is known:
+        return codes
+    return np.append(known.get_indexer(seen), -1).astype(np.min_scalar_type(-len(known) - 1))[codes]
+
+
+def _numbers(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
+    """Return a column as float64. Dates and durations count seconds."""
+    kind = infer_dtype(column, skipna=True)
+    if kind in ("datetime64", "datetime", "date"):
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if column.dtype.kind == "m" or kind == "timedelta":
+        column = pd.to_timedelta(column).dt.total_seconds()
+    if kind == "complex":
+        raise ValueError(f"Complex data not supported: column {schema.names[j]!r}.")
+    try:
+        return (column.astype(object) if kind == "categorical" else column).to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"Column {schema.names[j]!r} should hold numbers: {error}") from error
+
+
+def _refuse_infinity(block: Block, schema: Schema) -> None:
+    if block.data.dtype.kind != "f":
+        return
+    listed = sparse.issparse(block.data)
+    values = block.data.data if listed else block.data
+    with np.errstate(all="ignore"):
+        if np.isfinite(values.sum()):
+            return
+    infinite = np.isinf(values)
+    if infinite.any():
+        first = (
+            np.searchsorted(block.data.indptr, infinite.argmax(), "right") - 1 if listed else infinite.any(0).argmax()
+        )
+        name = schema.names[block.columns[first]]
+        raise ValueError(f"Column {name!r} contains infinity. Replace it by a number, or by NaN for a gap.")
+
+
+def _exact_categories(table: Table) -> Table:
+    """Encode as text any categorical integers that float64 would confuse, such as long identifiers."""
+    huge: list[int] = []
+    for block in table.blocks:
+        if block.data.dtype.kind in "iu" and block.data.dtype.itemsize == 8 and not table.is_sparse:
+            beyond = (block.data.max(axis=0) > EXACT_INTEGERS) | (block.data.min(axis=0) < -EXACT_INTEGERS)
+            huge.extend(block.columns[beyond & table.categorical[block.columns]])
+    if not huge:
+        return table
+    frame = pd.DataFrame(table.to_data()).set_axis(range(table.shape[1]), axis=1)
+    exact = _encode(frame.astype(dict.fromkeys(huge, "category")), None)
+    return Table(table.n_rows, replace(table.schema, categories=exact.schema.categories), exact.blocks)

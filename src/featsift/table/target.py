@@ -1,0 +1,129 @@
+"""The target: classes as codes, or numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from sklearn.utils import column_or_1d
+
+MOST_WHOLE_CLASSES = 30
+TARGET_TYPES = ("auto", "classes", "numeric")
+
+
+@dataclass(frozen=True)
+class Target:
+    """Checked labels. Estimators take a `Target` wherever they take `y`."""
+
+    codes: np.ndarray  # places among `classes`, or the numbers of a numeric target
+    classes: np.ndarray | None  # those that occur, in declared or else sorted order; None for a numeric target
+    declared: pd.Index | None = None  # a Categorical's categories, used or not
+
+    @staticmethod
+    def from_data(y: Any, target_type: str = "auto") -> "Target":
+        if target_type not in TARGET_TYPES:
+            raise ValueError(f"target_type must be one of {TARGET_TYPES}, not {target_type!r}.")
+        if isinstance(y, Target):
+            if target_type in ("auto", "numeric" if y.classes is None else "classes"):
+                return y
+            y = y.to_data()
+        values = _checked(y)
+        if (_infer(values) if target_type == "auto" else target_type) == "numeric":
+            return Target(np.asarray(values).astype(np.float64), None)
+        if isinstance(values, pd.Categorical):
+            return _in_use(values.codes, np.asarray(values.categories), values.categories)
+        if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < 4096:
+            return _in_use(
+                values.astype(np.int64, copy=False), np.arange(int(values.max()) + 1, dtype=values.dtype), None
+            )
+        codes, classes = pd.factorize(values, sort=True)
+        return Target(codes, classes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    def take(self, rows: np.ndarray) -> "Target":
+        if self.classes is None:
+            return Target(self.codes[rows], None)
+        return _in_use(self.codes[rows], self.classes, self.declared)
+
+    def to_data(self) -> Any:
+        if self.classes is None:
+            return self.codes
+        labels = self.classes[self.codes]
+        return labels if self.declared is None else pd.Categorical(labels, self.declared)
+
+
+def infer_target_type(y: Any) -> str:
+    """Return "classes" or "numeric", or raise where whole numbers could be either."""
+    if isinstance(y, Target):
+        return "numeric" if y.classes is None else "classes"
+    return _infer(_checked(y))
+
+
+def as_classes(y: Any, who: str) -> Target:
+    """Check the target of a method that is only for classes, where any number of whole values are classes."""
+    if not isinstance(y, Target):
+        y = _checked(y)
+        y = Target.from_data(y, "numeric" if _has_fractions(y) else "classes")
+    if y.classes is None:
+        raise ValueError(
+            f"{who} needs classes, but the target is numeric (Unknown label type: continuous). "
+            "InfoGain, MRMR, JMI, CMIM and FCBF take numeric targets."
+        )
+    return y
+
+
+def _in_use(codes: np.ndarray, classes: np.ndarray, declared: pd.Index | None) -> Target:
+    used = np.bincount(codes, minlength=len(classes)) > 0
+    return Target(
+        codes.astype(np.int64, copy=False) if used.all() else (used.cumsum() - 1)[codes], classes[used], declared
+    )
+
+
+def _checked(y: Any) -> Any:
+    """Return a Categorical or a one-dimensional array, with no gap."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
+        values = y if isinstance(y, pd.Categorical) else y.array
+    else:
+        values = np.asarray(y)
+        if values.dtype.kind in "US" and not isinstance(y, np.ndarray):  # numpy spells a NaN among text as "nan"
+            values = np.asarray(y, dtype=object)
+        if values.ndim != 1 or values.dtype.kind == "c":
+            values = column_or_1d(values, warn=True)
+    if values.dtype.kind not in "biu" and (n_gaps := int(pd.isna(values).sum())):
+        raise ValueError(f"{n_gaps} of {len(values)} rows have no label (y contains NaN). Leave those rows out.")
+    if isinstance(values, np.ndarray) and values.dtype == object and infer_dtype(values) != "string":
+        values = pd.Series(values).infer_objects().to_numpy()
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        raise ValueError("The target y contains infinity.")
+    if not len(values):
+        raise ValueError("The target y is empty.")
+    return values
+
+
+def _has_fractions(values: Any) -> bool:
+    return values.dtype.kind == "f" and bool((values != np.floor(values)).any())
+
+
+def _infer(values: Any) -> str:
+    if values.dtype.kind not in "iuf":
+        return "classes"
+    if _has_fractions(values):
+        return "numeric"
+    narrow = float(values.max()) - float(values.min()) < MOST_WHOLE_CLASSES
+    if narrow or (n_values := len(pd.unique(values))) <= MOST_WHOLE_CLASSES:
+        return "classes"
+    raise ValueError(
+        f"The target has {n_values} different whole numbers, which could be classes or amounts. "
+        "Say which with target_type='classes' or target_type='numeric'."
+    )
