@@ -209,7 +209,7 @@ def test_workbook(tmp_path):
     book.active.append(["Read me"])
     for title, rows in {
         "loans": [["Loans"], [], *ROWS],
-        "few": [["a", "b"], [1.234, date(2024, 1, 31)], ["2,5"]],
+        "few": [["a", "b"], [1.234, date(2024, 1, 31)], ["2.5"]],
     }.items():
         sheet = book.create_sheet(title)
         for row in rows:
@@ -243,9 +243,18 @@ def test_parquet(tmp_path):
 def test_gzip_that_expands_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
     monkeypatch.setattr(limits, "_UNPACKED_ON_TRUST", 1000)
-    assert len(read(gzip.compress(b"a,b\n" + b"1,2\n" * 20_000), "fits.csv.gz")) == 20_000
+    rows = b"a,b\n" + b"".join(b"%d,2\n" % number for number in range(10_000))
+    assert len(read(gzip.compress(rows), "fits.csv.gz")) == 10_000
     with pytest.raises(ValueError, match=r"limit of 100,000 bytes.*sparse matrix"):
-        read(gzip.compress(b"a,b\n" + b"1,2\n" * 30_000), "bomb.csv.gz")
+        read(gzip.compress(rows * 2), "large.csv.gz")
+    with pytest.raises(ValueError, match="over 500 times its size"):
+        read(gzip.compress(b"0" * 99_000), "bomb.csv.gz")
+
+
+def test_table_that_cannot_fit_in_memory_is_refused(read, monkeypatch):
+    monkeypatch.setattr(limits, "_memory", lambda: 10_000)
+    with pytest.raises(ValueError, match=r"of memory.*sparse matrix"):
+        read("@attribute a real\n@attribute b real\n@data\n" + "{}\n" * 500, "sparse.arff")
 
 
 def test_small_files_that_stand_for_too_many_cells_are_refused(read, tmp_path):

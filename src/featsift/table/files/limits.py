@@ -1,21 +1,29 @@
 """How large a file may be, and reading its bytes within that limit."""
 
 import gzip
+import math
+import os
+import sys
 import zlib
 from pathlib import Path
 
 MAX_BYTES = 2_000_000_000  # after unpacking
+MAX_EXPANSION = 500  # tables of mostly zeros unpack to a few hundred times their size
 MAX_COLUMNS = 1_000_000
 MAX_CELLS = 500_000_000
 WAY_OUT = "Load it in Python as an array or a sparse matrix, which every selector takes, or read a part of it."
 
-_UNPACKED_ON_TRUST = 200_000_000
+_UNPACKED_ON_TRUST = 100_000_000
+_MEMORY_PER_BYTE, _MEMORY_PER_CELL = 4, 16  # no reader needs less
 
 
-def check_size(n_bytes: int) -> None:
+def check_size(n_bytes: int, n_packed: int) -> None:
     """Refuse a file that holds too many bytes."""
+    if n_bytes > max(_UNPACKED_ON_TRUST, MAX_EXPANSION * n_packed):
+        raise ValueError(f"it unpacks to over {MAX_EXPANSION} times its size. If it is a table, unpack it yourself.")
     if n_bytes > MAX_BYTES:
         raise ValueError(f"it holds more than the limit of {MAX_BYTES:,} bytes once unpacked. {WAY_OUT}")
+    _check_memory(_MEMORY_PER_BYTE * n_bytes)
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:
@@ -24,11 +32,28 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise ValueError(f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. {WAY_OUT}")
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(f"it has {n_rows:,} × {n_columns:,} cells, and the limit is {MAX_CELLS:,}. {WAY_OUT}")
+    _check_memory(_MEMORY_PER_CELL * n_rows * n_columns)
+
+
+def _check_memory(needed: int) -> None:
+    if needed > (memory := _memory()):
+        raise ValueError(f"it needs over {needed / 1e9:.1f} GB of memory, and there are {memory / 1e9:.1f}. {WAY_OUT}")
+
+
+def _memory() -> float:
+    """The machine's memory in bytes, or the cap on this process if that is lower."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    cap, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return min(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), cap if cap > 0 else math.inf)
 
 
 def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if its name ends in .gz. A large one is measured before it is held in memory."""
-    check_size(path.stat().st_size)
+    n_packed = path.stat().st_size
+    check_size(n_packed, n_packed)
     if path.suffix.lower() != ".gz":
         return path.read_bytes()
     try:
@@ -37,7 +62,8 @@ def read_bytes(path: Path) -> bytes:
             if len(start) < _UNPACKED_ON_TRUST:
                 return start
             del start
-            check_size(stream.seek(MAX_BYTES + 1))
+            while stream.read(_UNPACKED_ON_TRUST // 10):
+                check_size(stream.tell(), n_packed)
             stream.seek(0)
             return stream.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

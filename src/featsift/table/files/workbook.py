@@ -39,7 +39,7 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
 def _check_limits(path: Path) -> None:
     """A sheet is held as a full rectangle, so its declared range is checked before it is opened."""
     with zipfile.ZipFile(path) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()))
+        check_size(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
         for name in archive.namelist():
             with archive.open(name) as member:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
