@@ -13,7 +13,7 @@ from scipy.stats import chi2
 TARGET_BINS = 4
 
 
-def as_classes(y: Any) -> pd.Categorical:
+def cut_into_classes(y: Any) -> pd.Categorical:
     """The classes that occur, or a numeric target cut into equally frequent ones."""
     values = pd.Series(y)
     if not isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > TARGET_BINS:

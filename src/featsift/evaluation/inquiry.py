@@ -1,0 +1,236 @@
+"""Everything that the report of a user's study says, computed from the study's own folds and cells."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from featsift.evaluation import defaults, signal
+from featsift.evaluation.folds import Split
+from featsift.evaluation.leaks import find_leaks
+from featsift.evaluation.nested import SCHEME, best_schemes, folds_within, inner_scores, nested_scores
+from featsift.evaluation.reasons import Evidence, explain
+from featsift.evaluation.screening import describe
+from featsift.evaluation.significance import intervals
+from featsift.evaluation.stability import selection_frequency, stability_index
+from featsift.table.store import Table
+
+NO_SELECTION = "none"
+CHOSEN, ALL, RANDOM = "chosen features", "all features", "random subsets"
+RANDOM_DRAWS = 10  # in each fold
+SUSPECTS = 20  # the most informative columns, which are tried for giving the target away
+AT_MOST_ONE = ["accuracy", "balanced_accuracy", "roc_auc", "r2", "correlation"]
+PER_FOLD = ["repeat", "fold", "n_train", "n_test", "selector", "learner", "n_features", "metric", "score"]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A user's labelled rows. `frame` has the columns as read; `table` lacks those in `aside` (name: reason)."""
+
+    name: str
+    frame: pd.DataFrame
+    target: str
+    aside: Mapping[str, str]
+    table: Table
+    y: Any
+    groups: np.ndarray | None = None
+    always_keep: Collection[str] = ()
+    n_unlabelled: int = 0
+    notes: Sequence[str] = ()
+    n_dropped: int = 0
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A study's folds and their scores, its headline metric, and the means to run more.
+
+    `evaluate(folds)` scores every scheme on other folds, numbered by `fold`. `rank(selector, learner, size, rows)`
+    gives a scheme's order of the columns and how many it keeps, or None if it makes new columns. `score(learner,
+    columns, train, test)` gives the headline metric.
+    """
+
+    folds: Sequence[Split]
+    scores: pd.DataFrame
+    metric: str
+    evaluate: Callable[[list[Split]], pd.DataFrame]
+    rank: Callable[[str, str, int | None, np.ndarray], tuple[np.ndarray, int] | None]
+    score: Callable[[str, np.ndarray, np.ndarray, np.ndarray], float]
+    seed: int = 0
+    n_jobs: int | None = None
+
+
+class Findings(NamedTuple):
+    """A row for each column of the file but the target, and the other facts as plain data."""
+
+    features: pd.DataFrame
+    facts: dict[str, Any]
+
+
+class Choice(NamedTuple):
+    """A scheme with its mean score, and its ranking, of which it keeps the first `n_kept`."""
+
+    selector: str
+    learner: str
+    size: int | None
+    score: float
+    order: np.ndarray
+    n_kept: int
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.order[: self.n_kept]
+
+
+def investigate(subject: Subject, trials: Trials) -> Findings:
+    """Answer the report's questions.
+
+    A study of one split, as with a test file, is cross-validated on its training rows. Its test rows then score the
+    final list and nothing else.
+    """
+    rows, test = trials.folds[0] if len(trials.folds) == 1 else (np.arange(len(subject.frame)), None)
+    if test is not None:
+        trials = _within(rows, subject, trials)
+    table, y = subject.table.take(rows), pd.Series(subject.y).iloc[rows].array
+    groups = None if subject.groups is None else subject.groups[rows]
+
+    outer = trials.scores.astype({"size": float})
+    outer["split"] = outer.groupby(["repeat", "fold"]).ngroup()
+    inner = inner_scores(trials.evaluate, trials.folds, subject.y, subject.groups, trials.seed)
+    inner = inner[inner["metric"] == trials.metric].astype({"size": float})
+    headline = outer[outer["metric"] == trials.metric]
+    choices = _each_selectors_best(headline, rows, subject, trials)
+    final = choices[0]
+    chosen = nested_scores(outer, inner[inner["selector"].isin([choice.selector for choice in choices])])
+    held_out = _against_baselines(chosen, outer, inner, subject, trials)
+
+    evidence = Evidence(table, y, trials.n_jobs)
+    features, stand_ins = explain(evidence, final.order, final.n_kept, subject.always_keep)
+    suspects = table.names[np.argsort(-evidence.relevance, kind="stable")[:SUSPECTS]]
+    subsets = [_kept_on(train, final, trials) for train, _ in trials.folds]
+    frequency = pd.Series(selection_frequency(subsets, table.shape[1]), table.names)
+    test_for_signal = signal.look_for_signal(table, y, groups, trials.seed, trials.n_jobs)
+    estimate = score_intervals(chosen[chosen["metric"] == trials.metric], ["metric"]).iloc[0]
+    facts = {
+        "read": _what_was_read(subject, test),
+        "leaks": find_leaks(subject.frame[suspects].iloc[rows], y, trials.seed),
+        "signal": test_for_signal.as_facts(),
+        "final": {"selector": final.selector, "learner": final.learner, "n_kept": final.n_kept, "score": final.score},
+        "stand_ins": stand_ins.to_dict("list"),
+        "headline": {"metric": trials.metric, **estimate, "guess": guess(trials.metric, y)},
+        "test_score": None if test is None else trials.score(final.learner, np.sort(final.kept), rows, test),
+        "held_out": held_out.to_dict("list"),
+        "sizes": _by_size(headline).to_dict("list"),
+        "stability": stability_index(subsets, table.shape[1]),
+        "methods": nested_scores(headline, inner, ["selector", "learner"])[PER_FOLD].to_dict("list"),
+        "first_picks": {choice.selector: list(table.names[choice.kept[:5]]) for choice in choices},
+    }
+    features["fold_share"] = features["feature"].map(frequency)
+    return Findings(_whole_file(features, stand_ins, subject), facts)
+
+
+def guess(metric: str, y: Any) -> float | None:
+    """What the best guess that ignores the features scores, where that is known."""
+    if metric in ("accuracy", "balanced_accuracy"):
+        shares = pd.Series(y).value_counts(normalize=True)
+        return float(shares.max()) if metric == "accuracy" else 1 / int((shares > 0).sum())
+    return {"roc_auc": 0.5, "r2": 0.0, "correlation": 0.0}.get(metric)
+
+
+def score_intervals(scores: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """The mean, low and high of one metric for each value of `by`, cut off at 1 if the metric cannot pass it."""
+    estimates = intervals(scores, by).drop(columns="p_value")
+    return estimates.clip(upper=1) if scores["metric"].isin(AT_MOST_ONE).all() else estimates
+
+
+def _within(rows: np.ndarray, subject: Subject, trials: Trials) -> Trials:
+    """The same trials on default folds over these rows."""
+    n_repeats = defaults.repeats(len(rows), subject.table.shape[1])
+    folds = folds_within(rows, subject.y, subject.groups, defaults.FOLDS, n_repeats, trials.seed)
+    scores = trials.evaluate(folds)
+    repeat, fold = divmod(scores["fold"], len(folds) // n_repeats)
+    return replace(trials, folds=folds, scores=scores.assign(repeat=repeat, fold=fold))
+
+
+def _each_selectors_best(scores: pd.DataFrame, rows: np.ndarray, subject: Subject, trials: Trials) -> list[Choice]:
+    """Best first, fitted on `rows`. No selection is a baseline, unless nothing else gives a list of columns."""
+    choices, everything = [], np.arange(subject.table.shape[1])
+    schemes = best_schemes(scores, ["selector"])[[*SCHEME, "score"]]
+    for selector, learner, size, score in schemes.itertuples(index=False):
+        size = None if np.isnan(size) else int(size)
+        ranked = (
+            (everything, len(everything)) if selector == NO_SELECTION else trials.rank(selector, learner, size, rows)
+        )
+        if ranked is not None:
+            choices.append(Choice(selector, learner, size, score, *ranked))
+    if not choices:
+        raise ValueError(f"No selector of this study keeps columns of {subject.name}. Add one, or `none`.")
+    return [choice for choice in choices if choice.selector != NO_SELECTION] or choices
+
+
+def _kept_on(rows: np.ndarray, scheme: Choice, trials: Trials) -> np.ndarray:
+    """The columns that the same scheme keeps when it is fitted on other rows."""
+    ranked = scheme.selector != NO_SELECTION and trials.rank(scheme.selector, scheme.learner, scheme.size, rows)
+    return ranked[0][: ranked[1]] if ranked else scheme.kept
+
+
+def _against_baselines(
+    chosen: pd.DataFrame, outer: pd.DataFrame, inner: pd.DataFrame, subject: Subject, trials: Trials
+) -> pd.DataFrame:
+    """The nested scores of each `line`: the chosen features, all features, and random subsets.
+
+    All features get their own choice of learner. Random subsets get the fold's learner and size, and hold the columns
+    that are always kept.
+    """
+    picks = chosen[chosen["metric"] == trials.metric]
+    n_columns = subject.table.shape[1]
+    optional = ~np.isin(subject.table.names, list(subject.always_keep))
+    rng = np.random.default_rng(trials.seed)
+
+    def drawn(n_draws: int, sizes: Any) -> pd.DataFrame:
+        means = []
+        for learner, size, split in zip(picks["learner"], sizes, picks["split"], strict=True):
+            draws = (np.sort(np.lexsort((rng.random(n_columns), optional))[: int(size)]) for _ in range(n_draws))
+            means.append(np.mean([trials.score(learner, columns, *trials.folds[split]) for columns in draws]))
+        return picks.assign(score=means, n_features=sizes, selector="")
+
+    unselected = inner[inner["selector"] == NO_SELECTION]
+    lines = {
+        CHOSEN: chosen,
+        ALL: nested_scores(outer, unselected) if len(unselected) else drawn(1, [n_columns] * len(picks)),
+        RANDOM: drawn(RANDOM_DRAWS, picks["n_features"]),
+    }
+    return pd.concat([scores[PER_FOLD].assign(line=line) for line, scores in lines.items()])
+
+
+def _by_size(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each scheme's mean score with its interval, and its mean number of features."""
+    sizes = scores.groupby(SCHEME, sort=False, dropna=False)["n_features"].mean()
+    return score_intervals(scores, SCHEME).assign(n_features=sizes.to_numpy()).reset_index()
+
+
+def _what_was_read(subject: Subject, test: np.ndarray | None) -> dict[str, Any]:
+    y = pd.Series(subject.y)
+    classes = isinstance(y.dtype, pd.CategoricalDtype)
+    counts = y.value_counts() if classes else pd.Series()
+    return {
+        "target": subject.target,
+        "rows": len(y),
+        "test_rows": 0 if test is None else len(test),
+        "dropped_rows": subject.n_dropped,
+        "unlabelled_rows": subject.n_unlabelled,
+        "groups": None if subject.groups is None else len(np.unique(subject.groups)),
+        "classes": {str(name): count for name, count in counts.items() if count},
+        "quartiles": None if classes else y.quantile([0, 0.25, 0.5, 0.75, 1]).tolist(),
+        "notes": list(subject.notes),
+    }
+
+
+def _whole_file(features: pd.DataFrame, stand_ins: pd.DataFrame, subject: Subject) -> pd.DataFrame:
+    """The features with their stand-ins, then the columns that were set aside, each with its type and gaps."""
+    aside = pd.DataFrame({"feature": list(subject.aside), "reason": list(subject.aside.values())}, dtype=str)
+    whole = pd.concat([features, aside.assign(kept=False, verdict="set aside")], ignore_index=True)
+    whole["stand_ins"] = whole["feature"].map(stand_ins.groupby("feature")["stand_in"].agg(" | ".join).to_dict())
+    whole = whole.join(describe(subject.frame), on="feature")
+    return whole.astype({"rank": "Int64", "gaps": "Int64", "distinct": "Int64"})

@@ -1,0 +1,61 @@
+"""Choosing a scheme (a selector, a learner and a size) without looking at the rows that then score it.
+
+The best of many cross-validated scores is too good, since it was picked for being high. So each outer fold runs all
+the schemes again on folds inside its own training rows, and only the winner there is scored on its test rows.
+Tables of scores have the columns of `scores.csv`, and `split`: the place of the outer fold in its list.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsift.evaluation.folds import Split, cross_validation
+
+SCHEME = ["selector", "learner", "size"]
+INNER_FOLDS = 3
+
+
+def folds_within(
+    rows: np.ndarray, y: Any, groups: np.ndarray | None, n_folds: int, n_repeats: int = 1, seed: int = 0
+) -> list[Split]:
+    """Folds over these rows alone, as row numbers of the whole table."""
+    groups = None if groups is None else groups[rows]
+    n_units = len(rows) if groups is None else len(np.unique(groups))
+    if n_units < 2:
+        raise ValueError(f"Too few {'rows' if groups is None else 'groups'}: a report needs folds within its folds.")
+    labels = pd.Series(y).iloc[rows].array
+    folds = cross_validation(labels, groups, min(n_folds, n_units), n_repeats, seed)
+    return [(rows[fold.train], rows[fold.test]) for fold in folds]
+
+
+def inner_scores(
+    evaluate: Callable[[list[Split]], pd.DataFrame],
+    folds: Sequence[Split],
+    y: Any,
+    groups: np.ndarray | None,
+    seed: int,
+) -> pd.DataFrame:
+    """Every scheme's scores on folds inside the training rows of each outer fold."""
+    inner = [folds_within(train, y, groups, INNER_FOLDS, seed=seed) for train, _ in folds]
+    splits = np.repeat(np.arange(len(folds)), [len(own) for own in inner])
+    scores = evaluate([fold for own in inner for fold in own])
+    return scores.assign(split=splits[scores["fold"].to_numpy(int)])
+
+
+def best_schemes(scores: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
+    """The scheme with the best mean of one metric, for each value of `by`.
+
+    Of equals, the one with the fewest features wins, and then the earliest.
+    """
+    keys = list(dict.fromkeys([*by, *SCHEME]))
+    means = scores.groupby(keys, sort=False, dropna=False)[["score", "n_features"]].mean().round(12).reset_index()
+    ordered = means.sort_values(["score", "n_features"], ascending=[False, True], kind="stable")
+    return ordered.drop_duplicates(list(by)) if by else ordered.head(1)
+
+
+def nested_scores(outer: pd.DataFrame, inner: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
+    """The rows of `outer` for the scheme that each split's `inner` scores choose, for each value of `by`."""
+    keys = ["split", *SCHEME]
+    return outer.merge(best_schemes(inner, ["split", *by])[keys], on=keys)

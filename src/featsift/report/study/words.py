@@ -1,0 +1,68 @@
+"""The phrases that several sections share. Whatever returns Markdown has escaped the user's text in it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from featsift.evaluation.inquiry import CHOSEN
+from featsift.evaluation.significance import differences
+from featsift.report.display import escape
+from featsift.report.study.files import Case
+
+METRICS = {
+    "accuracy": ("accuracy", "the share of rows classified rightly"),
+    "balanced_accuracy": ("balanced accuracy", "the share of each class's rows classified rightly, averaged"),
+    "roc_auc": ("AUC", "the chance that a row of one class is rated more likely to be of it than a row of the other"),
+    "r2": ("R²", "the share of the target's variance that the predictions explain"),
+    "correlation": ("correlation", "Pearson's, between the predictions and the truth"),
+}
+
+
+def metric_name(metric: str) -> str:
+    return METRICS[metric][0] if metric in METRICS else metric
+
+
+def headline_metric(case: Case) -> str:
+    return metric_name(case.facts["headline"]["metric"])
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Markdown: "*a*, *b* and *c*", or the first few "and 12 more"."""
+    names = list(names)
+    shown = [f"<em>{escape(name)}</em>" for name in names[:most]]
+    shown += [f"{len(names) - most:,} more"] if len(names) > most else []
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def span(estimate: Any, sign: str = "") -> str:
+    """An interval, from anything with `low` and `high`."""
+    low, high = estimate["low"], estimate["high"]
+    return "unknown" if pd.isna(low) else f"{low:{sign}.3f} to {high:{sign}.3f}"
+
+
+def held_out(case: Case) -> pd.DataFrame:
+    """The headline metric of each line on each fold."""
+    scores = case.table("held_out")
+    return scores[scores["metric"] == case.facts["headline"]["metric"]]
+
+
+def gain_over(case: Case, line: str) -> pd.Series:
+    """The chosen features' score minus a baseline's, with its interval."""
+    return differences(held_out(case), line, ["metric"], on="line").droplevel("metric").loc[CHOSEN]
+
+
+def comparison(gain: pd.Series) -> str:
+    """What the interval of a difference allows one to say."""
+    if gain["low"] > 0:
+        return "clearly better than"
+    return "clearly worse than" if gain["high"] < 0 else "not clearly different from"
+
+
+def steadiness(index: float) -> str:
+    """A word for a stability index, by the bands that Nogueira and others take from Fleiss's kappa."""
+    return "stable" if index > 0.75 else "moderately stable" if index >= 0.4 else "unstable"

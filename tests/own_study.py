@@ -1,0 +1,41 @@
+"""A user's study on a small table, through the pipeline's own cells."""
+
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from featsift.evaluation import inquiry, signal
+from featsift.pipeline.experiment import Experiment
+from featsift.pipeline.findings import find
+from featsift.pipeline.params import Execution, Study
+from featsift.pipeline.plan import make_plan
+from featsift.pipeline.runner import Runner
+from featsift.pipeline.storage import Cache
+
+SMALL = {"selectors": {"none": None, "IG": "InfoGain"}, "learners": {"NB": "NaiveBayes"}, "split": {"repeats": 1}}
+
+
+def make_table(n_rows, n_columns, shift=0.0, seed=0):
+    """Two equal classes `y`, whose means differ by `shift` in the first three columns."""
+    X = np.random.default_rng(seed).normal(size=(n_rows, n_columns)).round(3)
+    X[::2, :3] += shift
+    return pd.DataFrame(X).add_prefix("x").assign(y=["a", "b"] * (n_rows // 2))
+
+
+@patch.object(signal, "SHUFFLES", 19)
+@patch.object(inquiry, "RANDOM_DRAWS", 2)
+def run_study(frame, test=None, data=None, **settings):
+    """The findings, with few shufflings and random subsets. `data` and `settings` are as in params.yaml."""
+    data = {"target": "y", **(data or {})}
+    with tempfile.TemporaryDirectory() as folder:
+        for key, table in {"path": frame, "test": test}.items():
+            if table is not None:
+                data[key] = f"{folder}/{key}.csv"
+                table.to_csv(data[key], index=False)
+        cache = Cache(Path(folder, "cache"))
+        plan = make_plan(Study.model_validate({"datasets": {"d": data}, **SMALL, **settings}), "d", cache)
+        experiment = Experiment("s", {"d": plan}, Runner(cache, Execution(workers=1)))
+        return find(experiment, plan, experiment.run(experiment.batches())["d"])
