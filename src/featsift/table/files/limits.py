@@ -37,7 +37,7 @@ def check_shape(n_rows: int, n_columns: int) -> None:
 
 def _check_memory(needed: int) -> None:
     if needed > (memory := _memory()):
-        raise ValueError(f"it needs over {needed / 1e9:.1f} GB of memory, and there are {memory / 1e9:.1f}. {WAY_OUT}")
+        raise ValueError(f"it needs more than the {memory / 1e9:.1f} GB of memory that there is. {WAY_OUT}")
 
 
 def _memory() -> float:
