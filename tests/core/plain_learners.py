@@ -16,7 +16,9 @@ def naive_bayes(rows, y, values, test):
     classes = sorted(set(y))
     odds = np.array([[y.count(c) + 1.0 for c in classes] for _ in test])
     for j, vocabulary in enumerate(values):
-        known = [[row[j] for row, label in zip(rows, y) if label == c and row[j] is not None] for c in classes]
+        known = [
+            [row[j] for row, label in zip(rows, y, strict=True) if label == c and row[j] is not None] for c in classes
+        ]
         distinct = sorted({v for own in known for v in own})
         for i, row in enumerate(test):
             if vocabulary is not None and row[j] in vocabulary:
@@ -73,7 +75,7 @@ class PlainC45:
         self.rows, self.values, self.classes = rows, values, sorted(set(y))
         many = [own is not None and len(own) >= 0.3 * len(rows) - EPS for own in values]
         self.averaged = [all(many) or not own for own in many]
-        cases = [(row, self.classes.index(label), 1.0) for row, label in zip(rows, y)]
+        cases = [(row, self.classes.index(label), 1.0) for row, label in zip(rows, y, strict=True)]
         self.root = self.prune(self.collapse(self.grow(cases)), cases)
 
     def count(self, cases):
@@ -93,7 +95,10 @@ class PlainC45:
         weights = np.array([self.count(part).sum() for part in parts])
         shares = weights / weights.sum() if weights.sum() > EPS else np.full(len(parts), 1 / len(parts))
         gaps = [case for case in cases if case[0][node.column] is None]
-        return [part + [(r, c, w * share) for r, c, w in gaps if share > EPS] for part, share in zip(parts, shares)]
+        return [
+            part + [(r, c, w * share) for r, c, w in gaps if share > EPS]
+            for part, share in zip(parts, shares, strict=True)
+        ]
 
     def offer(self, j, cases):
         """(gain, ratio, column, threshold), or None."""

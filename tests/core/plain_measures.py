@@ -20,7 +20,7 @@ def entropy_of(weights):
 
 
 def entropy(*columns):
-    return entropy_of(Counter(zip(*columns)).values())
+    return entropy_of(Counter(zip(*columns, strict=True)).values())
 
 
 def snapped(bits):
@@ -55,7 +55,7 @@ def mdl_cuts(column, y, better_encoding=True):
             return []
         return [*cut([p for p in pairs if p[0] <= point]), point, *cut([p for p in pairs if p[0] > point])]
 
-    return cut([(v, c) for v, c in zip(column, y) if v is not None])
+    return cut([(v, c) for v, c in zip(column, y, strict=True) if v is not None])
 
 
 def bin_cuts(column):
@@ -77,7 +77,11 @@ def apply_cuts(column, cuts):
 
 def shared_table(a, b):
     """The joint table of two columns with the gaps shared out, as {(x, y): weight}."""
-    n, known_a, known_b = Counter(zip(a, b)), [x for x in a if x is not None], [y for y in b if y is not None]
+    n, known_a, known_b = (
+        Counter(zip(a, b, strict=True)),
+        [x for x in a if x is not None],
+        [y for y in b if y is not None],
+    )
     both = sum(count for (x, y), count in n.items() if x is not None and y is not None)
     table = {} if both else {(None, None): n[None, None]}
     for x in set(known_a):
@@ -116,7 +120,7 @@ def merit(columns, y):
 
 def consistency(columns, y):
     groups = {}
-    for *key, label in zip(*columns, y):
+    for *key, label in zip(*columns, y, strict=True):
         groups.setdefault(tuple(key), Counter())[label] += 1
     return sum(max(group.values()) for group in groups.values()) / len(y)
 
@@ -146,7 +150,11 @@ def mrmr(columns, y, quotient=False, with_unlabelled=None):
 
 def jmi(columns, y):
     def score(chosen, j):
-        return sum(mutual(list(zip(columns[j], columns[k])), y) for k in chosen) if chosen else mutual(columns[j], y)
+        return (
+            sum(mutual(list(zip(columns[j], columns[k], strict=True)), y) for k in chosen)
+            if chosen
+            else mutual(columns[j], y)
+        )
 
     return forward(len(columns), score)
 
@@ -161,7 +169,7 @@ def cmim(columns, y):
 def fcbf(columns, y):
     order, scores = forward(len(columns), lambda _, j: uncertainty(columns[j], y))
     kept = []
-    for j, score in zip(order, scores):
+    for j, score in zip(order, scores, strict=True):
         if score > 0 and all(uncertainty(columns[j], columns[k]) < score * (1 - 1e-12) for k in kept):
             kept.append(j)
     return kept
@@ -174,7 +182,7 @@ def correlation(a, b, both_ordered):
     if both_ordered:
         a, b = (column if len(set(column)) > 2 else [v == column[0] for v in column] for column in (a, b))
         return snapped(abs(np.corrcoef(a, b)[0, 1]))
-    n, joint = len(a), Counter(zip(a, b))
+    n, joint = len(a), Counter(zip(a, b, strict=True))
     expected = {(x, y): a.count(x) * b.count(y) / n for x in xs for y in ys}
     return snapped(
         sqrt(sum((joint[cell] - e) ** 2 / e for cell, e in expected.items()) / n / (min(len(xs), len(ys)) - 1))
@@ -184,7 +192,9 @@ def correlation(a, b, both_ordered):
 def markov_blanket(columns, y, ordered, size, backward=True):
     """Koller and Sahami's algorithm with no caching: every blanket and every δ is worked out at every step."""
     n = len(columns)
-    ordered = [len(set(column)) <= 2 or (own and None not in column) for column, own in zip(columns, ordered)]
+    ordered = [
+        len(set(column)) <= 2 or (own and None not in column) for column, own in zip(columns, ordered, strict=True)
+    ]
     strength = [[correlation(columns[i], columns[j], ordered[i] and ordered[j]) for j in range(n)] for i in range(n)]
 
     def delta(pool, i):
@@ -219,7 +229,7 @@ def relieff(columns, y, n_values, k=10):
         lone = np.where(gap, 1, np.maximum(z, 1 - z))
         return np.where(gap[:, None], lone, np.where(gap, lone[:, None], abs(z[:, None] - z)))
 
-    by_column = np.array([differences(column, v) for column, v in zip(columns, n_values)])
+    by_column = np.array([differences(column, v) for column, v in zip(columns, n_values, strict=True)])
     distance, weights, n = by_column.sum(axis=0), np.zeros(len(columns)), len(y)
     for probe in range(n):
         for label, size in Counter(y).items():

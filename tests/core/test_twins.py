@@ -21,7 +21,8 @@ seeds = pytest.mark.parametrize("seed", range(6))
 def discretized(frame, y, rule):
     columns = as_lists(frame)
     return [
-        plain.apply_cuts(own, None if values else rule(own, y)) for own, values in zip(columns, vocabularies(frame))
+        plain.apply_cuts(own, None if values else rule(own, y))
+        for own, values in zip(columns, vocabularies(frame), strict=True)
     ]
 
 
@@ -44,7 +45,7 @@ def assert_ranks_as(selector, X, y, expected, **data):
 def test_mdl(seed, criterion):
     X, y = awkward(seed, 150)
     found = fs.MDLDiscretizer(criterion).fit(X, y).cut_points_
-    for cuts, column, values in zip(found, as_lists(X), vocabularies(X)):
+    for cuts, column, values in zip(found, as_lists(X), vocabularies(X), strict=True):
         assert_allclose(cuts, [] if values else plain.mdl_cuts(column, y, criterion != "published"))
 
 
@@ -73,7 +74,9 @@ def test_information_family(seed):
 @seeds
 def test_transductive_mrmr(seed):
     X, y = awkward(seed, 120)
-    cuts = [None if values else plain.bin_cuts(own[:50]) for own, values in zip(as_lists(X), vocabularies(X))]
+    cuts = [
+        None if values else plain.bin_cuts(own[:50]) for own, values in zip(as_lists(X), vocabularies(X), strict=True)
+    ]
     whole = list(map(plain.apply_cuts, as_lists(X), cuts))
     expected = plain.mrmr([own[:50] for own in whole], y[:50], with_unlabelled=whole)
     assert_ranks_as(fs.TransductiveMRMR(), X[:50], y[:50], expected, X_unlabeled=X[50:])
@@ -145,7 +148,7 @@ def test_relieff_settles_distances_that_16_bits_cannot_tell_apart():
 def test_learners(seed):
     X, y = awkward(seed, 160, gaps=seed % 4 > 0)
     X = X.drop(columns="town") if seed % 2 else X
-    train, rows, labels = X[:120], [list(row) for row in zip(*as_lists(X))], y[:120].tolist()
+    train, rows, labels = X[:120], [list(row) for row in zip(*as_lists(X), strict=True)], y[:120].tolist()
     values = vocabularies(train)
     expected = plain_learners.naive_bayes(rows[:120], labels, values, rows[120:])
     assert_allclose(fs.NaiveBayes().fit(train, labels).predict_proba(X[120:]), expected, atol=1e-9)
