@@ -30,7 +30,7 @@ def test_the_correction_by_hand():
 
 def test_values_without_spread():
     assert t_test([0.1 + 0.2 - 0.3] * 5).p_value == 1
-    assert t_test([0.25] * 5) == (0.25, 0.25, 0.25, 0)
+    assert t_test([0.25] * 5) == (0.25, 0.25, 0.25, 1 / 16)
     assert t_test([0.25, np.nan]) == pytest.approx((0.25, np.nan, np.nan, np.nan), nan_ok=True)
 
 
@@ -45,13 +45,13 @@ def test_differences_pair_by_fold_in_any_row_order():
     noise = np.random.default_rng(2).random(20)
     scores = folds(none=noise, better=noise + 0.01).sample(frac=1, random_state=0).assign(size=np.nan)
     found = differences(scores, "none", ["dataset", "size"])
-    assert found.to_numpy().tolist() == [pytest.approx([0.01, 0.01, 0.01, 0])]
+    assert found.to_numpy().tolist() == [pytest.approx([0.01, 0.01, 0.01, 2**-19])]
 
 
 def test_wins_that_only_the_ordinary_test_grants():
     # The same folds win and lose in every repetition: steady means, but no evidence about new data.
     wobble = np.tile([0.1, -0.1, 0.1, -0.1], 5) + np.random.default_rng(3).normal(0, 1e-3, 20)
-    scores = folds(plain=0.5, lucky=0.51 + wobble, good=0.9)
+    scores = folds(plain=0.5, lucky=0.51 + wobble, good=0.9 + wobble[::-1] / 100)
     assert wins_and_losses(scores)["net"].to_dict() == {"good": 2, "lucky": 0, "plain": -2}
     assert wins_and_losses(scores, corrected=True)["net"].to_dict() == {"good": 2, "lucky": -1, "plain": -1}
     assert wins_and_losses(scores, greater_is_better=False).loc["plain"].tolist() == [2, 0, 2]

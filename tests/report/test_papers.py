@@ -14,7 +14,7 @@ from featsift.report.papers.hall_holmes import claims, large, tables
 from featsift.report.papers.index import STUDIES, show_claims
 from featsift.report.papers.koller_sahami import claims as blanket_claims
 from featsift.report.papers.koller_sahami.walkthrough import steps
-from featsift.report.papers.paper import duration, signed
+from featsift.report.papers.paper import duration, introduce, signed
 from featsift.report.papers.transductive import claims as transductive_claims
 from featsift.report.papers.verdicts import FAILS, HOLDS, PARTLY, UNTESTED
 
@@ -73,7 +73,7 @@ def test_the_headline_counts_the_accuracies_outside_pc(paper):
     means = made_up.hall_holmes()
     means.loc[(means["dataset"] == "zoo") | (means["selector"] == "PC"), "score"] -= 3
     text = tables.headline(paper("hall_holmes", means, repeats=1))
-    assert re.findall(r"\d[\d.]*", text) == ["180", "168", "2", "0.20"]
+    assert re.findall(r"\d[\d.]*", text) == ["180", "168", "2", "0.20", "1", "10"]
 
 
 def test_totals_over_fewer_sets_are_not_set_against_the_papers(paper, shown):
@@ -125,6 +125,13 @@ def test_a_study_with_no_set_gives_one_notice(study, tmp_path, shown):
     run_exhibits(study, made_up.write(tmp_path, means, absent=list(means["dataset"].unique())))
     assert len(shown) == 1
     assert "no results" in shown[0]
+
+
+def test_whole_results_get_no_notice(paper, shown):
+    introduce(paper("hall_holmes_large"))
+    assert shown == []
+    introduce(paper("hall_holmes_large", absent=["anonymous"]))
+    assert "Absent: anonymous" in shown[0]
 
 
 def test_the_index_judges_each_study_by_its_own_results(tmp_path, shown):

@@ -35,7 +35,8 @@ def t_test(values: ArrayLike, test_ratio: float = 0.0, level: float = 0.95) -> E
         return Estimate(mean, np.nan, np.nan, np.nan)
     error = float(known.std(ddof=1) * np.sqrt(1 / n + test_ratio))
     if error < ROUNDING:
-        return Estimate(mean, mean, mean, float(abs(mean) < ROUNDING))
+        # With no spread t is undefined. Two equal values are common by chance, so the sign test stands in.
+        return Estimate(mean, mean, mean, 1.0 if abs(mean) < ROUNDING else 2.0 ** (1 - n))
     margin = error * float(stdtrit(n - 1, (1 + level) / 2))
     return Estimate(mean, mean - margin, mean + margin, 2 * float(stdtr(n - 1, -abs(mean) / error)))
 

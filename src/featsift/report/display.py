@@ -42,7 +42,8 @@ def table_html(frame: pd.DataFrame, caption: str, formats: Formats = "{:.1f}", n
     cells = pd.DataFrame(rows, frame.index, frame.columns, dtype=object).rename(index=label, columns=label)
     cells = cells.rename_axis(index=list(map(label, frame.index.names)), columns=[None] * frame.columns.nlevels)
     numbered = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
-    body = cells.to_html(escape=False, border=0, index=not numbered).replace(' halign="left"', ' align="center"')
+    body = cells.to_html(escape=False, border=0, index=not numbered)
+    body = body.replace('halign="left"', 'style="text-align:center"')  # a heading that spans several columns
     prose = any(len(markupsafe.Markup(text).striptags()) > 40 for row in rows for text in row)
     if prose:
         body = re.sub(r"<(t[dh])\b", r'<\1 style="text-align:left;vertical-align:top"', body)

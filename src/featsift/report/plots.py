@@ -16,6 +16,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from numpy.typing import ArrayLike
 
 BLUE, ORANGE, GREY, INK = "#0173b2", "#d55e00", "#b5b5b5", "#444444"
+PALETTE = [BLUE, ORANGE, "#029e73", "#cc78bc", "#e6ab02", "#56b4e9", "#222222", "#949494", "#8c510a", "#5e3c99"]
 MARKERS = "osD^vP<>Xh"
 
 
@@ -34,10 +35,9 @@ def new_axes(ax: Axes | None = None, width: float = 6.4, height: float = 3.6) ->
 
 
 def colours(labels: Iterable[Hashable]) -> dict[Any, Any]:
-    """A colour for each distinct label, in order; up to ten are told apart by colour-blind readers too."""
+    """A colour for each distinct label, in order."""
     distinct = list(dict.fromkeys(labels))
-    safe = [sns.color_palette("colorblind")[i] for i in (0, 3, 2, 4, 1, 9, 5, 7, 6, 8)]
-    palette = safe if len(distinct) <= len(safe) else sns.color_palette("husl", len(distinct))
+    palette = PALETTE if len(distinct) <= len(PALETTE) else sns.color_palette("husl", len(distinct))
     return dict(zip(distinct, palette, strict=False))
 
 
@@ -78,8 +78,12 @@ def plot_curves(
     baseline: float | None = None,
     palette: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
+    log: bool = False,
 ) -> Axes:
-    """A line for each value of `hue`, shaded between the columns `band`; `baseline` is the level of all features."""
+    """A line for each value of `hue`, shaded between the columns `band`; `baseline` is the level of all features.
+
+    The x axis is logarithmic if it spans more than 30-fold, or if `log` is set.
+    """
     ax = new_axes(ax)
     palette = palette or colours(frame[hue])
     entries: dict[Any, Any] = {}
@@ -91,7 +95,7 @@ def plot_curves(
             ax.fill_between(own[x], own[band[0]], own[band[1]], color=palette[name], alpha=0.13, linewidth=0)
     if baseline is not None:
         entries["all features"] = ax.axhline(baseline, color=INK, linestyle=":", linewidth=1.2)
-    _size_axis(ax, frame[x])
+    _size_axis(ax, frame[x], log)
     ax.set(xlabel="features kept" if x in ("n_features", "size") else literal(x), ylabel=literal(y))
     _legend(ax, entries)
     return ax
@@ -132,7 +136,7 @@ def plot_agreement(
     entries = {}
     for name, own in frame.groupby(hue, sort=False):
         marker = MARKERS[list(palette).index(name) % len(MARKERS)]
-        entries[name] = ax.scatter(own[x], own[y], s=20, color=palette[name], marker=marker, alpha=0.8, linewidth=0)
+        entries[name] = ax.scatter(own[x], own[y], s=28, color=palette[name], marker=marker, alpha=0.8, linewidth=0)
     ax.set(xlabel=literal(x), ylabel=literal(y))
     _legend(ax, entries)
     return ax
@@ -161,6 +165,7 @@ def plot_critical_difference(means: pd.DataFrame, alpha: float = 0.05, ax: Axes 
         elbow_props={"linewidth": 0.8},
         crossbar_props={"color": ORANGE, "linewidth": 2.5},
     )
+    ax.spines["top"].set_visible(True)
     return ax
 
 
@@ -173,10 +178,10 @@ def _rows(ax: Axes | None, names: pd.Index, label: str) -> Axes:
     return ax
 
 
-def _size_axis(ax: Axes, values: ArrayLike) -> None:
+def _size_axis(ax: Axes, values: ArrayLike, log: bool = False) -> None:
     """Whole ticks for whole numbers, on a log scale when they span more than 30-fold."""
     sizes = np.asarray(values, float)
-    if len(sizes) and 0 < 30 * sizes.min() < sizes.max():
+    if len(sizes) and (log or 0 < 30 * sizes.min() < sizes.max()):
         ax.set_xscale("log")
         ax.xaxis.set(major_locator=LogLocator(subs=(1, 3) if sizes.max() < 400 * sizes.min() else (1,)))
         ax.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())

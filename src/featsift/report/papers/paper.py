@@ -176,5 +176,5 @@ def duration(seconds: float) -> str:
 
 def listing(items: Iterable[object]) -> str:
     """`a, b and c`."""
-    *first, last = [str(item) for item in items] or ["none"]
+    *first, last = [str(item) for item in items] or [""]
     return f"{', '.join(first)} and {last}" if first else last

@@ -11,6 +11,12 @@ from featsift.report.papers.paper import NotRun, Paper, exhibit, introduce, list
 
 HOLDS, PARTLY, FAILS, UNTESTED = "holds", "holds in part", "does not hold", "not tested"
 SIGNS = {HOLDS: "✓", PARTLY: "◐", FAILS: "✗", UNTESTED: "–"}
+TALLIES = {
+    HOLDS: (HOLDS, "hold"),
+    PARTLY: (PARTLY, "hold in part"),
+    FAILS: (FAILS, "do not hold"),
+    UNTESTED: ("is not tested", "are not tested"),
+}
 
 Finding = tuple[Iterable[Any], str]
 """Whether each part of a rule is met, and the evidence in words."""
@@ -69,5 +75,6 @@ def abstract(paper: Paper, claims: Sequence[Claim], headline: Callable[[Any], st
     except NotRun:
         opening = ""
     verdicts = [one.judge(paper)[0] for one in claims]
-    counts = listing(f"{verdicts.count(verdict)} × “{verdict}”" for verdict in SIGNS if verdict in verdicts)
-    say(f"**In short.** {opening} The [verdicts](#Verdicts) on {len(claims)} claims are {counts}.")
+    tally = ((verdicts.count(verdict), wordings) for verdict, wordings in TALLIES.items())
+    counts = listing(f"{count} {one if count == 1 else several}" for count, (one, several) in tally if count)
+    say(f"**In short.** {opening} Of [the {len(claims)} claims](#Verdicts), {counts}.")

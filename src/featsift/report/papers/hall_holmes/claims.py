@@ -52,19 +52,19 @@ def no_best(paper: Benchmark) -> Finding:
 @claim("The wrapper is the most accurate with naive Bayes.", "WRP has the most net wins.")
 def wrapper_for_bayes(paper: Benchmark) -> Finding:
     net = _net(paper, "NB")
-    return [_within(net, "WRP")], _standing(net)
+    return [_within(net, "WRP")], f"net wins: {_standing(net)}"
 
 
 @claim("CFS is the best filter for naive Bayes.", "CFS has the most net wins after WRP is set aside.")
 def cfs_for_bayes(paper: Benchmark) -> Finding:
     net = _net(paper, "NB").drop("WRP")
-    return [_within(net, "CFS")], _standing(net)
+    return [_within(net, "CFS")], f"net wins: {_standing(net)}"
 
 
 @claim("ReliefF and consistency are the most accurate with C4.5.", "RLF and CNS are each in the first two by net wins.")
 def interactions_for_trees(paper: Benchmark) -> Finding:
     net = _net(paper, "C4.5")
-    return [_within(net, name, 2) for name in ("RLF", "CNS")], _standing(net)
+    return [_within(net, name, 2) for name in ("RLF", "CNS")], f"net wins: {_standing(net)}"
 
 
 @claim("Principal components are the least accurate.", "last by net wins, with each learner and each projection.")
@@ -80,10 +80,10 @@ def components_hurt(paper: Benchmark) -> Finding:
     return parts, ", ".join(words)
 
 
-@claim("Selection makes trees smaller.", "no selection is last by net wins on tree size.")
+@claim("Selection makes trees smaller.", "the tree on all the features is last by net wins on tree size.")
 def smaller_trees(paper: Benchmark) -> Finding:
     net = _net(paper, "C4.5", "tree_size")
-    return [_within(-net, "none")], _standing(net)
+    return [_within(-net, "none")], f"net wins: {_standing(net)}"
 
 
 @claim(
@@ -91,7 +91,7 @@ def smaller_trees(paper: Benchmark) -> Finding:
 )
 def cfs_smallest_trees(paper: Benchmark) -> Finding:
     net = _net(paper, "C4.5", "tree_size").drop("PC-old")
-    return [_within(net, "CFS")], _standing(net)
+    return [_within(net, "CFS")], f"net wins: {_standing(net)}"
 
 
 @claim("CFS keeps the fewest features.", "with each learner, CFS has the most net wins on fewest features.")
@@ -108,13 +108,13 @@ def cfs_fewest(paper: Benchmark) -> Finding:
 def fastest(paper: Benchmark) -> Finding:
     bayes, tree = (_net(paper, learner, "seconds") for learner in LEARNERS)
     parts = [_within(bayes, "CFS", 2), _within(bayes, "IG", 2), _within(tree, "CNS")]
-    return parts, f"NB: {_standing(bayes.head(3))}; C4.5: {_standing(tree.head(3))}"
+    return parts, f"NB: {_standing(bayes)}; C4.5: {_standing(tree)}"
 
 
 @claim("The wrapper is the slowest.", "with each learner, WRP is last by net wins on time.")
 def wrapper_slowest(paper: Benchmark) -> Finding:
     nets = {learner: _net(paper, learner, "seconds") for learner in LEARNERS}
-    words = "; ".join(f"last with {learner}: {_standing(net.tail(2))}" for learner, net in nets.items())
+    words = "; ".join(f"the last two with {learner}: {_standing(net.tail(2))}" for learner, net in nets.items())
     return [_within(-net, "WRP") for net in nets.values()], words
 
 

@@ -36,7 +36,7 @@ def curves(paper: Paper, learner: str, columns: int = 5, size: tuple[float, floa
     caption = f"{learner}: test accuracy with the first features of each ranking. {paper.absent_note}"
     with figure(caption, [name for name, _ in sets], columns, size) as panels:
         for ax, (name, own) in zip(panels, sets, strict=True):
-            plot_curves(own, baseline=baselines.get(name), palette=_palette(paper), ax=ax)
+            plot_curves(own, baseline=baselines.get(name), palette=_palette(paper), ax=ax, log=True)
             for line in ax.lines:
                 line.set_marker("")
         label_once(panels, "features kept", "accuracy, %")
@@ -64,7 +64,7 @@ def critical_difference(paper: Benchmark) -> None:
     if min(min(table.shape) for table in means.values()) < 3:
         raise NotRun("ranks need at least three data sets and three schemes")
     caption = f"Mean rank by accuracy; 1 is best. A bar joins schemes that do not differ at 5%. {paper.absent_note}"
-    with figure(caption, means, 1, (7.5, 2.1)) as panels:
+    with figure(caption, means, 2, (5, 2.1)) as panels:
         for ax, table in zip(panels, means.values(), strict=True):
             plot_critical_difference(table, ax=ax)
 

@@ -27,12 +27,13 @@ MEASURES = {"score": "accuracy", "tree_size": "tree size"}
 def headline(paper: Benchmark) -> str:
     gaps = paper.gaps()
     near, count, mean = agreement(need(gaps[~gaps["selector"].isin(PROJECTIONS)])["gap"])
-    scope = "the paper's" if paper.comparable else "the paper's accuracies, we could compare"
-    subject = f"{scope} {count}{' accuracies' * paper.comparable} outside its PC columns"
-    return (
-        f"Of {subject}{',' if paper.comparable else ';'} **{near} are within {NEAR:g} points** of ours, "
+    text = (
+        f"Of {count} published accuracies outside the PC columns, **{near} are within {NEAR:g} points** of ours, "
         f"and the mean absolute gap is **{mean:.2f}** points."
     )
+    if paper.repeats < PUBLISHED_REPEATS:
+        text += f" This run has {paper.repeats} of the paper's {PUBLISHED_REPEATS} repetitions, so its test is weaker."
+    return text
 
 
 @exhibit

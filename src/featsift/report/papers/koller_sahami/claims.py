@@ -41,7 +41,7 @@ def corral_forward(paper: Blankets) -> Finding:
 
 
 @claim(
-    "On LED-24, whose features are independent given the class, no blanket is best.",
+    "On LED-24, whose features are independent given the class, K = 0 is better than any blanket.",
     "going backward to 7 features, K = 0 has a higher mean than K = 1 and K = 2, with each learner.",
 )
 def led_needs_no_blanket(paper: Blankets) -> Finding:
@@ -64,7 +64,7 @@ def dna_backward(paper: Blankets) -> Finding:
 
 @claim(
     "On DNA, forward selection of 30 features with K = 2 collapses.",
-    "each learner's mean falls by at least 5 points; the paper's fall by 15 or more.",
+    "each learner's mean falls by at least 5 points; the paper's fall by about 15.",
 )
 def dna_forward(paper: Blankets) -> Finding:
     rows = _changes(paper, "forward", dataset="dna", kept=30, K=2)

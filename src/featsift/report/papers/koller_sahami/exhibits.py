@@ -45,7 +45,9 @@ def published_table(paper: Blankets, text: bool = False) -> None:
         for name in DIRECTIONS
     }
     note = f"Ours, with the paper's in brackets. Bold: more than {NEAR:g} points apart."
-    paper.show(_by_learner(rows, cells), "Accuracy on one split, in percent", note=note)
+    paper.show(
+        _by_learner(rows, cells), f"{'Reuters' if text else 'Benchmarks'}: accuracy on one split, in percent", note=note
+    )
 
 
 @exhibit
@@ -95,7 +97,14 @@ def curves(paper: Blankets, learner: str) -> None:
     caption = f"{learner}: accuracy against features kept, averaged over the splits. {paper.absent_note}"
     with figure(caption, [name for name, _ in sets], 3, (3.2, 2.3)) as panels:
         for ax, (name, own) in zip(panels, sets, strict=True):
-            plot_curves(own, "kept", "score", baseline=baselines.get(name), palette=palette, ax=ax)
+            plot_curves(
+                own.sort_values(["K", "direction"]),
+                "kept",
+                "score",
+                baseline=baselines.get(name),
+                palette=palette,
+                ax=ax,
+            )
         label_once(panels, "features kept", "accuracy, %")
 
 
@@ -139,7 +148,7 @@ def words(paper: Blankets, dataset: str, count: int = 15) -> None:
     lists = {
         "Best alone (K = 0)": alone[:count],
         "Last to go at K = 2": covered[:count],
-        "Best alone among those that K = 2 drops": [word for word in alone if word not in covered][:count],
+        "Good alone, but dropped": [word for word in alone if word not in covered][:count],
     }
     table = pd.DataFrame({"words": {name: ", ".join(found) for name, found in lists.items()}})
     paper.show(table, f"{dataset}: the two rankings share {len({*alone} & {*covered})} of the {size} words kept")

@@ -42,6 +42,6 @@ def elimination(X: pd.DataFrame, y: pd.Series, blanket_size: int, n_steps: int =
                 if pd.notna(row.loss):
                     colour = ORANGE if row.dropped else BLUE
                     bar.set_color(colour)
-                    names = " ".join(literal(name[:4]) for name in row.blanket)
+                    names = " ".join(literal(name if len(name) <= 4 else f"{name[:3]}.") for name in row.blanket)
                     ax.text(row.loss, place, f"  {names}", va="center", fontsize="small", color=colour)
         label_once(panels, "information about the class that would be lost, bits", "")

@@ -9,17 +9,18 @@ from scipy.stats import entropy
 
 from featsift import MRMR, InfoGain, TransductiveMRMR
 from featsift.datasets import make_planted
-from featsift.evaluation.significance import intervals
+from featsift.evaluation.significance import intervals, paired, t_test
 from featsift.measures.information import Information
 from featsift.report.display import say
 from featsift.report.papers.paper import figure, label_once, signed
-from featsift.report.plots import INK, colours, new_axes, plot_curves
+from featsift.report.plots import INK, new_axes, plot_curves, plot_intervals
+from featsift.report.results import where
 from featsift.table.store import Table
 
 FLIP = 0.1
 ROWS = 600
 LABELLED = (20, 40, 80, 160, 320)
-TABLES = 20
+TABLES = 50
 
 
 def _generate(seed: int) -> tuple[Table, pd.Series, pd.DataFrame]:
@@ -48,7 +49,6 @@ def errors(n_labelled: int) -> tuple[float, float]:
     return few, every
 
 
-@cache
 def recoveries() -> pd.DataFrame:
     """How many informative features are `found`, themselves or by a copy, in as many picks as there are of them."""
     rows = []
@@ -64,7 +64,7 @@ def recoveries() -> pd.DataFrame:
             }
             for name, fit in fits.items():
                 rows.append((seed, n, name, len(set(truth["source"][fit.get_support()]) - {""})))
-    return pd.DataFrame(rows, columns=["table", "labelled", "selector", "found"])
+    return pd.DataFrame(rows, columns=["repeat", "labelled", "selector", "found"])
 
 
 def show_redundancy(n_labelled: int) -> None:
@@ -88,11 +88,15 @@ def show_redundancy(n_labelled: int) -> None:
 def show_recovery() -> None:
     found = recoveries()
     means = intervals(found, ["selector", "labelled"], "found", corrected=False).reset_index()
+    gains = where(paired(found.assign(fold=0), "mRMR", ["labelled"], value="found"), selector="TmRMR")
     caption = f"Distinct informative features behind the picks: mean and 95% interval over {TABLES} generated tables."
-    with figure(caption, size=(6, 3)) as (ax,):
-        plot_curves(means, "labelled", band=("low", "high"), palette=colours(found["selector"]), ax=ax)
-        ax.set(xlabel=f"labelled rows, of {ROWS}", ylabel="informative features found", xticks=LABELLED)
-    table = found.pivot(index=["labelled", "table"], columns="selector", values="found")
-    gain = (table["TmRMR"] - table["mRMR"]).groupby("labelled").mean()
-    each = ", ".join(f"{signed(value)} at {n}" for n, value in gain.items())
-    say(f"TmRMR minus mRMR, in features found, by the number of labelled rows: {each}.")
+    with figure(caption, ["Each selector", "TmRMR minus mRMR"], 2, (4.6, 2.7)) as (left, right):
+        plot_curves(means, "labelled", band=("low", "high"), ax=left)
+        left.set(xlabel=f"labelled rows, of {ROWS}", ylabel="informative features found")
+        by_labels = intervals(gains, ["labelled"], "found", corrected=False)
+        plot_intervals(by_labels, 0, "difference in features found", right).set_ylabel("labelled rows")
+    gain = t_test(gains.groupby("repeat")["found"].mean())
+    say(
+        f"Averaged over these numbers of labels, unlabelled rows change the count by **{signed(gain.mean, '+.2f')}** "
+        f"({signed(gain.low, '+.2f')} to {signed(gain.high, '+.2f')})."
+    )
