@@ -90,7 +90,7 @@ def files(shrink):
         "decimal-commas.csv": text.translate(str.maketrans(",.", ";,")),
         "mixed.arff": declared + "@data\n" + text.partition("\n")[2],
         "genes.csv": genes.to_csv(index=False),
-        "genes-in-rows.tsv": genes.T.to_csv(sep="\t"),
+        "genes-in-rows.tsv": genes.T.add_prefix("sample").to_csv(sep="\t"),
     }
     report = Report("files", "File", "MB", "Rows × columns", "read_table")
     with tempfile.TemporaryDirectory() as folder:

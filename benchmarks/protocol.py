@@ -23,7 +23,6 @@ from featsift.table.target import Target
 
 TARGET = 20
 SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
-AGREEMENT = 3  # points of mean accuracy on a set; the two sides draw different folds
 
 
 def selectors(learner):
@@ -69,6 +68,11 @@ def weka(names):
     return {name: (part.cpu_seconds.sum(), part.accuracy.mean()) for name, part in cells.groupby("data")}
 
 
+def leeway(name):
+    """The two sides draw different folds, so allow the largest standard error of an accuracy on so many rows."""
+    return 50 / len(load(name).y) ** 0.5
+
+
 def run(options):
     """Return 1 if the accuracies on a set are far apart."""
     names = chosen(options.workload, SETS)
@@ -92,4 +96,6 @@ def run(options):
     seconds, accuracy, theirs, their_accuracy = np.reshape(list(rows.values()), (-1, 4)).T
     show(f"All {len(rows)}", seconds.sum(), accuracy.mean(), theirs.sum(), their_accuracy.mean())
     report.say(f"\nThe target is {TARGET}×." + (f" Absent: {', '.join(absent)}." if absent else ""))
-    return int((abs(accuracy - their_accuracy) > AGREEMENT).any())
+    differing = [name for name, row in rows.items() if abs(row[1] - row[3]) > leeway(name)]
+    report.say(f"Accuracies differ on {', '.join(differing)}." if differing else "The accuracies agree on every set.")
+    return int(bool(differing))

@@ -150,7 +150,8 @@ class Typist:
     def _note_doubts(self, name: str, values: list[str]) -> None:
         spellings: dict[str, list[str]] = {}
         for value in values:
-            spellings.setdefault(unicodedata.normalize("NFKC", value).casefold().rstrip("."), []).append(value)
+            plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".").replace("’", "'").replace("–", "-")
+            spellings.setdefault(plain, []).append(value)
         if alike := next((each for each in spellings.values() if len(each) > 1), None):
             self.grid.notes.append(f"In column {name!r}, {listing(alike)} look alike, and are different categories.")
         if gap_like := [value for value in values if value.lower() in ("na", "nan", "n/a", "null")]:
