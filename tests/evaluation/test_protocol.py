@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import BaseEstimator, clone
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import RFE, SelectKBest
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 import featsift as fs
@@ -128,10 +128,10 @@ def test_transductive_mrmr_in_a_cell_equals_a_direct_fit():
     assert ranking.order.tolist() != fs.MRMR(n_features_to_select=15).fit(*train).order_[:15].tolist()
 
 
-@pytest.mark.parametrize("selector", [SelectKBest(k=4), RFE(LogisticRegression(), n_features_to_select=4), PCA(4)])
+@pytest.mark.parametrize("selector", [SelectKBest(k=4), RFE(RidgeClassifier(), n_features_to_select=4), PCA(4)])
 def test_scikit_learns_selectors_equal_their_pipelines(selector):
     X, y, (fold, *_) = setting("glass2")
-    learner = LogisticRegression(max_iter=2000)
+    learner = RidgeClassifier()
     *_, outcome = run_cell(problem_of(X, y), fold, Scheme(selector, Encoded(learner), "own"))
     assert [(cell.n_features, cell.scores) for cell in outcome.cells] == [
         (4, [fitted(X, y, fold, selector, learner)[1]])

@@ -94,7 +94,8 @@ def write_genes(matrix="genes.tsv", labels="samples.csv", n_samples=40, n_genes=
 def featsift(*arguments):
     """The command's status and output. It runs in this process, which forgets what it has read of any code."""
     for value in (*vars(estimators).values(), *vars(fingerprints).values()):
-        getattr(value, "cache_clear", lambda: None)()
+        if hasattr(value, "cache_clear") and value is not fingerprints._imports:  # which goes by content
+            value.cache_clear()
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(output):
         return main(arguments), output.getvalue()
 

@@ -42,6 +42,7 @@ def roc_auc(model: Any, X: Any, truth: np.ndarray) -> float:
 
 
 _OF_PREDICTIONS = {metric.__name__: metric for metric in (accuracy, balanced_accuracy, r2, correlation)}
+_SCORERS = {"correlation": make_scorer(correlation), "roc_auc": roc_auc}
 _FOR_NUMBERS = ("r2", "correlation", "explained_variance", "_error", "_deviance", "d2_pinball", "d2_absolute")
 
 
@@ -56,7 +57,7 @@ def suits_numbers(metric: str) -> bool:
 
 def scoring(metric: str) -> str | Callable[..., float]:
     """The metric as a `scoring` argument."""
-    return {"correlation": make_scorer(correlation), "roc_auc": roc_auc}.get(metric, metric)
+    return _SCORERS.get(metric, metric)
 
 
 def measure(model: Any, X: Any, truth: np.ndarray, metrics: Sequence[str]) -> list[float]:

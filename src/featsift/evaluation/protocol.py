@@ -7,6 +7,7 @@ looks at the labels of test rows, and only to compare predictions with them.
 
 import time
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -89,10 +90,15 @@ def clock() -> float:
     return time.process_time() - compile_seconds()
 
 
+def _fresh(estimator: Any) -> Any:
+    """An estimator to fit. Ours never change their arguments, so a shallow copy does, and `clone` is a tenth of a fit."""
+    return copy(estimator) if type(estimator).__module__.startswith("featsift.") else clone(estimator)
+
+
 def rule_of(selector: Any) -> str | None:
     """The name of the rule by which the selector would cut the training rows, if it can be handed the cuts."""
     rule = getattr(selector, "discretizer", None)
-    return rule if is_ours(selector) and rule in ("mdl", "bins") else None
+    return rule if is_ours(selector) and rule in ("mdl", "mdl_published", "bins") else None
 
 
 def projects(selector: Any) -> bool:
@@ -110,7 +116,7 @@ def cut(problem: Problem, fold: Fold, rule: str) -> Cut:
 def rank(problem: Problem, fold: Fold, selector: Any, sizes: Sizes, known: Cut | None = None) -> Ranking:
     """Rank the columns on the training rows, as far as `sizes` needs. `known` holds the cuts of those same rows."""
     start = clock() - (known.seconds if known else 0)
-    selector = clone(selector)
+    selector = _fresh(selector)
     columns = np.arange(problem.table.shape[1]) if fold.columns is None else fold.columns
     first = np.flatnonzero(np.isin(columns, problem.always_keep))
     if is_ours(selector):
@@ -164,7 +170,7 @@ def score(problem: Problem, fold: Fold, scheme: Scheme, ranking: Ranking | None 
     else:
         table = problem.part(rows, fold.columns)
         if scheme.selector is not None:
-            prepare = _fit(projection := clone(scheme.selector), problem, fold)
+            prepare = _fit(projection := _fresh(scheme.selector), problem, fold)
             table = Table.from_data(projection.transform(prepare(table)))
         order, final = np.arange(table.shape[1]), scheme.selector is None or scheme.sizes == "own"
         rank_seconds = 0.0 if scheme.selector is None else clock() - start
@@ -214,9 +220,9 @@ def fit_and_measure(problem: Problem, fold: Fold, scheme: Scheme, train: Table, 
         guess = DummyRegressor() if suits_numbers(scheme.metrics[0]) else DummyClassifier()
         model, X_test = guess.fit(fold.train, problem.labels[fold.train]), fold.test
     elif isinstance(scheme.learner, Encoded):
-        model, X_test = clone(scheme.learner).fit(train.to_data(), problem.labels[fold.train]), test.to_data()
+        model, X_test = _fresh(scheme.learner).fit(train.to_data(), problem.labels[fold.train]), test.to_data()
     else:
-        model, X_test = clone(scheme.learner).fit(train, problem.target.take(fold.train)), test
+        model, X_test = _fresh(scheme.learner).fit(train, problem.target.take(fold.train)), test
     return model, measure(model, X_test, problem.labels[fold.test], scheme.metrics)
 
 

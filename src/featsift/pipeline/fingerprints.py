@@ -102,14 +102,14 @@ def source_files(reference: str) -> list[Path]:
 
 @cache
 def _imported_by(path: Path) -> list[Path]:
-    return [file for module, name, _ in _imports(path) for file in _files_of(module, name, path.parent)]
+    return [file for module, name, _ in _imports(path.read_bytes()) for file in _files_of(module, name, path.parent)]
 
 
 @cache
-def _imports(path: Path) -> list[tuple[str, str, str]]:
+def _imports(source: bytes) -> list[tuple[str, str, str]]:
     """Each import of a file, those inside functions too, as (module, name, the name that it gets)."""
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(source)
     except SyntaxError:  # `check` reports it, with the place in params.yaml
         return []
     found = []
@@ -137,7 +137,7 @@ def _files_of(module: str, name: str, folder: Path) -> list[Path]:
         files += [base.with_suffix(".py"), base / "__init__.py", base / f"{name}.py", base / name / "__init__.py"]
         # A lazy package lists its names in a stub. Following just this one keeps selectors apart.
         if (stub := base / "__init__.pyi").is_file():
-            for inner, original, exported in _imports(stub):
+            for inner, original, exported in _imports(stub.read_bytes()):
                 files += _files_of(inner, original, base) if name in (exported, "*") else []
     return [file for file in files if file.is_file()]
 
