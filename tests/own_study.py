@@ -26,7 +26,7 @@ def make_table(n_rows, n_columns, shift=0.0, seed=0):
 
 
 @patch.object(signal, "SHUFFLES", 19)
-@patch.object(inquiry, "RANDOM_DRAWS", 2)
+@patch.multiple(inquiry, RANDOM_DRAWS=2, CURVE_DRAWS=1)
 def run_study(frame, test=None, data=None, **settings):
     """The findings, with few shufflings and random subsets. `data` and `settings` are as in params.yaml."""
     data = {"target": "y", **(data or {})}

@@ -34,7 +34,7 @@ def test_noise_scores_at_chance_though_its_best_scheme_does_not():
     nested, best = (
         np.mean([facts[part][key] for facts in runs]) for part, key in [("headline", "mean"), ("final", "score")]
     )
-    assert nested == pytest.approx(0.5, abs=0.07)
+    assert nested == pytest.approx(0.5, abs=0.1)  # two and a half standard errors for six tables of 40 rows
     assert best > nested + 0.04
     assert sum(facts["signal"]["found"] for facts in runs) <= 1
 

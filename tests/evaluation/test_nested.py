@@ -9,7 +9,7 @@ from featsift.evaluation.nested import best_schemes, folds_within, inner_scores,
 
 def scores_of(rows):
     frame = pd.DataFrame(rows, columns=["split", "selector", "size", "score"])
-    return frame.assign(learner="NB", n_features=frame["size"].fillna(9))
+    return frame.assign(fold=frame["split"], learner="NB", n_features=frame["size"].fillna(9))
 
 
 def test_the_inner_winner_is_scored_even_where_it_loses_outside():
@@ -23,11 +23,17 @@ def test_the_shortest_list_wins_a_tie_and_an_undefined_score_wins_nothing():
     assert best_schemes(scores)[["selector", "size"]].to_numpy().tolist() == [["B", 2]]
 
 
+@pytest.mark.parametrize(("shorter", "size"), [(0.78, 2), (0.76, 5)])
+def test_a_shorter_list_wins_within_half_a_standard_error(shorter, size):
+    best = [(fold, "A", 5, score) for fold, score in enumerate([0.7, 0.9, 0.7, 0.9])]  # standard error 0.058
+    assert best_schemes(scores_of([*best, *[(fold, "A", 2, shorter) for fold in range(4)]]))["size"].item() == size
+
+
 def test_choosing_among_useless_schemes_gains_nothing():
     rng = np.random.default_rng(0)
     cells = list(product(range(20), "ABCDE", range(1, 21)))
     outer, inner = (scores_of([(*cell, rng.normal(0.5, 0.1)) for cell in cells]) for _ in range(2))
-    assert best_schemes(outer)["score"].item() > 0.54
+    assert outer.groupby(["selector", "size"])["score"].mean().max() > 0.54
     assert nested_scores(outer, inner)["score"].mean() == pytest.approx(0.5, abs=0.04)
 
 

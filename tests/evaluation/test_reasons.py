@@ -9,10 +9,12 @@ from featsift.table.store import Table
 @pytest.fixture(scope="module")
 def explained():
     rng = np.random.default_rng(0)
-    a, b, weak, forced, lucky, noise = rng.integers(2, size=(6, 3000))
+    a, b, weak, forced = rng.integers(2, size=(4, 3000))
+    y = pd.Categorical(rng.random(3000) < 0.05 + 0.35 * a + 0.35 * b + 0.2 * weak)
+    place_in_class = pd.Series(y).groupby(y).cumcount()
+    lucky, noise = place_in_class % 2, place_in_class // 2 % 2  # both exactly independent of the class
     columns = {"a": a, "b": b, "forced": forced, "lucky": lucky, "noise": noise, "weak": weak, "twin": a}
     columns |= {"near": np.where(rng.random(3000) < 0.1, 1 - b, b), "sum": a + b, "many": rng.integers(300, size=3000)}
-    y = pd.Categorical(rng.random(3000) < 0.05 + 0.35 * a + 0.35 * b + 0.2 * weak)
     evidence = Evidence(Table.from_data(pd.DataFrame(columns), categorical_features="all"), y)
     features, stand_ins = explain(evidence, np.array([2, 0, 1, 3, 4]), 4, always_keep=["forced"])
     return features.set_index("feature"), stand_ins

@@ -4,13 +4,19 @@ In a sample, independent columns share some information, and more the more value
 G = 2 N ln 2 · I is then about chi-squared. With Williams's correction that holds well enough for thin tables too.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2
+from sklearn.feature_selection import f_classif
+
+from featsift.measures.discretize import learn_cuts
+from featsift.table.store import Table
 
 TARGET_BINS = 4
+AT_ONCE = 16  # columns
 
 
 def cut_into_classes(y: Any) -> pd.Categorical:
@@ -20,6 +26,27 @@ def cut_into_classes(y: Any) -> pd.Categorical:
         # By mid-rank, so that a value which most rows share, such as 0, gets a class apart from the others.
         values = np.ceil(values.rank(pct=True) * TARGET_BINS).astype(int)
     return pd.Categorical(values).remove_unused_categories()
+
+
+def cut_into_levels(table: Table, classes: pd.Categorical) -> np.ndarray:
+    """The table as levels 0, 1, ... [row, column], with numbers in bins and a gap as one more level.
+
+    The bins are equally frequent, and owe nothing to the classes.
+    """
+    cuts = learn_cuts(table, classes, "bins")
+    columns = []
+    for start in range(0, table.shape[1], AT_ONCE):
+        for j, line in enumerate(table.lines(start, min(start + AT_ONCE, table.shape[1])), start):
+            bins = line if cuts.as_is[j] else np.where(np.isnan(line), -1, np.searchsorted(cuts.points.of(j), line))
+            levels, values = pd.factorize(bins, use_na_sentinel=False)
+            columns.append(levels.astype(np.min_scalar_type(len(values))))
+    return np.column_stack(columns)
+
+
+def f_statistic(X: Any, y: Any) -> np.ndarray:
+    """scikit-learn's ANOVA F, without its warning about each column that is constant within a fold."""
+    with warnings.catch_warnings(action="ignore"):
+        return f_classif(X, y)[0]
 
 
 def chance_bits(levels: Any, other_levels: Any, n_rows: int) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 LADDER = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 FOLDS = 5
 UNBALANCED = 1.5  # rows of the largest class to a row of the smallest
+WIDE = 100  # columns
 LARGE = 2_000_000  # values in the table
 PROBES = 500  # rows that ReliefF looks at in a taller table
 PENALTIES = [10.0**power for power in range(-2, 6)]
@@ -35,10 +36,14 @@ def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) ->
         probes = {"n_probes": PROBES, "random_state": 0} if n_rows > 2 * PROBES else {}
         selectors |= {"CFS": {"class": "CFS"}, "ReliefF": {"class": "ReliefF", **probes}}
         learners: dict[str, dict[str, Any]] = {"NB": {"class": "NaiveBayes"}, "C4.5": {"class": "C45"}}
+        statistic = "featsift.evaluation.association.f_statistic"
         metrics = _class_metrics(pd.Series(y).value_counts(), grouped=n_groups is not None)
     else:
         learners = {"ridge": {"class": "sklearn.linear_model.RidgeCV", "alphas": PENALTIES, "scale": True}}
+        statistic = "sklearn.feature_selection.f_regression"
         metrics = ["r2", "correlation"]
+    if n_columns > WIDE:  # among thousands of genes, a shift in the mean is found sooner without bins
+        selectors["F-test"] = {"class": "sklearn.feature_selection.SelectKBest", "score_func": {"function": statistic}}
     sizes = sorted({min(size, n_columns) for size in LADDER})
     folds = max(2, min(FOLDS, n_groups or n_rows))
     return Defaults(selectors, learners, sizes, folds, repeats(n_rows, n_columns), metrics)

@@ -19,7 +19,7 @@ from featsift.table.store import Table
 
 NO_SELECTION = "none"
 CHOSEN, ALL, RANDOM = "chosen features", "all features", "random subsets"
-RANDOM_DRAWS = 10  # in each fold
+RANDOM_DRAWS, CURVE_DRAWS = 10, 2  # in each fold: at its chosen size, and at every size
 SUSPECTS = 20  # the most informative columns, which are tried for giving the target away
 AT_MOST_ONE = ["accuracy", "balanced_accuracy", "roc_auc", "r2", "correlation"]
 PER_FOLD = ["repeat", "fold", "n_train", "n_test", "selector", "learner", "n_features", "metric", "score"]
@@ -68,21 +68,6 @@ class Findings(NamedTuple):
     facts: dict[str, Any]
 
 
-class Choice(NamedTuple):
-    """A scheme with its mean score, and its ranking, of which it keeps the first `n_kept`."""
-
-    selector: str
-    learner: str
-    size: int | None
-    score: float
-    order: np.ndarray
-    n_kept: int
-
-    @property
-    def kept(self) -> np.ndarray:
-        return self.order[: self.n_kept]
-
-
 def investigate(subject: Subject, trials: Trials) -> Findings:
     """Answer the report's questions.
 
@@ -100,15 +85,16 @@ def investigate(subject: Subject, trials: Trials) -> Findings:
     inner = inner_scores(trials.evaluate, trials.folds, subject.y, subject.groups, trials.seed)
     inner = inner[inner["metric"] == trials.metric].astype({"size": float})
     headline = outer[outer["metric"] == trials.metric]
-    choices = _each_selectors_best(headline, rows, subject, trials)
-    final = choices[0]
-    chosen = nested_scores(outer, inner[inner["selector"].isin([choice.selector for choice in choices])])
+    lists = _each_selectors_list(headline, rows, trials)
+    chosen = nested_scores(outer, inner[inner["selector"].isin(lists)])
+    final = next(best_schemes(headline[headline["selector"].isin(lists)]).itertuples())
+    order, n_kept = _ranking(final, rows, trials)
     held_out = _against_baselines(chosen, outer, inner, subject, trials)
 
     evidence = Evidence(table, y, trials.n_jobs)
-    features, stand_ins = explain(evidence, final.order, final.n_kept, subject.always_keep)
+    features, stand_ins = explain(evidence, order, n_kept, subject.always_keep)
     suspects = table.names[np.argsort(-evidence.relevance, kind="stable")[:SUSPECTS]]
-    subsets = [_kept_on(train, final, trials) for train, _ in trials.folds]
+    subsets = [_kept(*_ranking(final, train, trials)) for train, _ in trials.folds]
     frequency = pd.Series(selection_frequency(subsets, table.shape[1]), table.names)
     test_for_signal = signal.look_for_signal(table, y, groups, trials.seed, trials.n_jobs)
     estimate = score_intervals(chosen[chosen["metric"] == trials.metric], ["metric"]).iloc[0]
@@ -116,15 +102,15 @@ def investigate(subject: Subject, trials: Trials) -> Findings:
         "read": _what_was_read(subject, test),
         "leaks": find_leaks(subject.frame[suspects].iloc[rows], y, trials.seed),
         "signal": test_for_signal.as_facts(),
-        "final": {"selector": final.selector, "learner": final.learner, "n_kept": final.n_kept, "score": final.score},
+        "final": {"selector": final.selector, "learner": final.learner, "n_kept": n_kept, "score": final.score},
         "stand_ins": stand_ins.to_dict("list"),
         "headline": {"metric": trials.metric, **estimate, "guess": guess(trials.metric, y)},
-        "test_score": None if test is None else trials.score(final.learner, np.sort(final.kept), rows, test),
+        "test_score": None if test is None else trials.score(final.learner, np.sort(order[:n_kept]), rows, test),
         "held_out": held_out.to_dict("list"),
-        "sizes": _by_size(headline).to_dict("list"),
+        "sizes": _by_size(headline, subject, trials).to_dict("list"),
         "stability": stability_index(subsets, table.shape[1]),
         "methods": nested_scores(headline, inner, ["selector", "learner"])[PER_FOLD].to_dict("list"),
-        "first_picks": {choice.selector: list(table.names[choice.kept[:5]]) for choice in choices},
+        "first_picks": {selector: list(table.names[kept[:5]]) for selector, kept in lists.items()},
     }
     features["fold_share"] = features["feature"].map(frequency)
     return Findings(_whole_file(features, stand_ins, subject), facts)
@@ -153,26 +139,25 @@ def _within(rows: np.ndarray, subject: Subject, trials: Trials) -> Trials:
     return replace(trials, folds=folds, scores=scores.assign(repeat=repeat, fold=fold))
 
 
-def _each_selectors_best(scores: pd.DataFrame, rows: np.ndarray, subject: Subject, trials: Trials) -> list[Choice]:
-    """Best first, fitted on `rows`. No selection is a baseline, unless nothing else gives a list of columns."""
-    choices, everything = [], np.arange(subject.table.shape[1])
-    schemes = best_schemes(scores, ["selector"])[[*SCHEME, "score"]]
-    for selector, learner, size, score in schemes.itertuples(index=False):
-        size = None if np.isnan(size) else int(size)
-        ranked = (
-            (everything, len(everything)) if selector == NO_SELECTION else trials.rank(selector, learner, size, rows)
-        )
-        if ranked is not None:
-            choices.append(Choice(selector, learner, size, score, *ranked))
-    if not choices:
-        raise ValueError(f"No selector of this study keeps columns of {subject.name}. Add one, or `none`.")
-    return [choice for choice in choices if choice.selector != NO_SELECTION] or choices
+def _each_selectors_list(scores: pd.DataFrame, rows: np.ndarray, trials: Trials) -> dict[str, np.ndarray]:
+    """The columns that each selector keeps at its best, for those that may give the final list.
+
+    One that makes new columns may not. No selection is a baseline, and may only if there is nothing else.
+    """
+    rankings = {best.selector: _ranking(best, rows, trials) for best in best_schemes(scores, ["selector"]).itertuples()}
+    lists = {selector: _kept(*ranking) for selector, ranking in rankings.items() if ranking}
+    if not lists:
+        raise ValueError("No selector of this study gives a list of columns for the report. Add one, or `none`.")
+    return {selector: kept for selector, kept in lists.items() if selector != NO_SELECTION} or lists
 
 
-def _kept_on(rows: np.ndarray, scheme: Choice, trials: Trials) -> np.ndarray:
-    """The columns that the same scheme keeps when it is fitted on other rows."""
-    ranked = scheme.selector != NO_SELECTION and trials.rank(scheme.selector, scheme.learner, scheme.size, rows)
-    return ranked[0][: ranked[1]] if ranked else scheme.kept
+def _ranking(scheme: Any, rows: np.ndarray, trials: Trials) -> Any:
+    """`trials.rank` for a row of `best_schemes`."""
+    return trials.rank(scheme.selector, scheme.learner, None if np.isnan(scheme.size) else int(scheme.size), rows)
+
+
+def _kept(order: np.ndarray, n_kept: int) -> np.ndarray:
+    return order[:n_kept]
 
 
 def _against_baselines(
@@ -180,34 +165,39 @@ def _against_baselines(
 ) -> pd.DataFrame:
     """The nested scores of each `line`: the chosen features, all features, and random subsets.
 
-    All features get their own choice of learner. Random subsets get the fold's learner and size, and hold the columns
-    that are always kept.
+    All features get their own choice of learner. Random subsets get the fold's learner and size.
     """
     picks = chosen[chosen["metric"] == trials.metric]
-    n_columns = subject.table.shape[1]
-    optional = ~np.isin(subject.table.names, list(subject.always_keep))
-    rng = np.random.default_rng(trials.seed)
-
-    def drawn(n_draws: int, sizes: Any) -> pd.DataFrame:
-        means = []
-        for learner, size, split in zip(picks["learner"], sizes, picks["split"], strict=True):
-            draws = (np.sort(np.lexsort((rng.random(n_columns), optional))[: int(size)]) for _ in range(n_draws))
-            means.append(np.mean([trials.score(learner, columns, *trials.folds[split]) for columns in draws]))
-        return picks.assign(score=means, n_features=sizes, selector="")
-
     unselected = inner[inner["selector"] == NO_SELECTION]
     lines = {
         CHOSEN: chosen,
-        ALL: nested_scores(outer, unselected) if len(unselected) else drawn(1, [n_columns] * len(picks)),
-        RANDOM: drawn(RANDOM_DRAWS, picks["n_features"]),
+        ALL: nested_scores(outer, unselected)
+        if len(unselected)
+        else _at_random(picks.assign(n_features=subject.table.shape[1]), 1, subject, trials),
+        RANDOM: _at_random(picks, RANDOM_DRAWS, subject, trials),
     }
     return pd.concat([scores[PER_FOLD].assign(line=line) for line, scores in lines.items()])
 
 
-def _by_size(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each scheme's mean score with its interval, and its mean number of features."""
-    sizes = scores.groupby(SCHEME, sort=False, dropna=False)["n_features"].mean()
-    return score_intervals(scores, SCHEME).assign(n_features=sizes.to_numpy()).reset_index()
+def _at_random(cells: pd.DataFrame, n_draws: int, subject: Subject, trials: Trials) -> pd.DataFrame:
+    """The cells scored again on random subsets of their size, which hold the columns that are always kept."""
+    optional = ~np.isin(subject.table.names, list(subject.always_keep))
+    rng = np.random.default_rng(trials.seed)
+    means = []
+    for learner, size, split in cells[["learner", "n_features", "split"]].itertuples(index=False):
+        draws = (np.sort(np.lexsort((rng.random(len(optional)), optional))[: int(size)]) for _ in range(n_draws))
+        means.append(np.mean([trials.score(learner, columns, *trials.folds[split]) for columns in draws]))
+    return cells.assign(score=means, selector=RANDOM)
+
+
+def _by_size(scores: pd.DataFrame, subject: Subject, trials: Trials) -> pd.DataFrame:
+    """Each scheme's mean score and mean number of features, and the same for random subsets of each listed size."""
+    listed = scores[scores["size"].notna()].drop_duplicates(["learner", "size", "split"])
+    scores = pd.concat([scores, _at_random(listed, CURVE_DRAWS, subject, trials)])
+    means = scores.groupby(SCHEME, sort=False, dropna=False).agg(
+        mean=("score", "mean"), n_features=("n_features", "mean")
+    )
+    return means.reset_index()
 
 
 def _what_was_read(subject: Subject, test: np.ndarray | None) -> dict[str, Any]:
@@ -230,7 +220,7 @@ def _what_was_read(subject: Subject, test: np.ndarray | None) -> dict[str, Any]:
 def _whole_file(features: pd.DataFrame, stand_ins: pd.DataFrame, subject: Subject) -> pd.DataFrame:
     """The features with their stand-ins, then the columns that were set aside, each with its type and gaps."""
     aside = pd.DataFrame({"feature": list(subject.aside), "reason": list(subject.aside.values())}, dtype=str)
-    whole = pd.concat([features, aside.assign(kept=False, verdict="set aside")], ignore_index=True)
+    whole = pd.concat([features, aside.assign(kept=False, informative=False, verdict="set aside")], ignore_index=True)
     whole["stand_ins"] = whole["feature"].map(stand_ins.groupby("feature")["stand_in"].agg(" | ".join).to_dict())
     whole = whole.join(describe(subject.frame), on="feature")
     return whole.astype({"rank": "Int64", "gaps": "Int64", "distinct": "Int64"})

@@ -15,6 +15,7 @@ from featsift.evaluation.folds import Split, cross_validation
 
 SCHEME = ["selector", "learner", "size"]
 INNER_FOLDS = 3
+MARGIN = 0.5  # standard errors
 
 
 def folds_within(
@@ -45,14 +46,20 @@ def inner_scores(
 
 
 def best_schemes(scores: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
-    """The scheme with the best mean of one metric, for each value of `by`.
+    """For each value of `by`, the scheme with the fewest features of those that score about as well as the best.
 
-    Of equals, the one with the fewest features wins, and then the earliest.
+    That is Breiman's rule, since the very best mean tends to carry columns that add nothing. The margin is half his
+    one standard error, which would also lose weak features that are real.
     """
-    keys = list(dict.fromkeys([*by, *SCHEME]))
-    means = scores.groupby(keys, sort=False, dropna=False)[["score", "n_features"]].mean().round(12).reset_index()
-    ordered = means.sort_values(["score", "n_features"], ascending=[False, True], kind="stable")
-    return ordered.drop_duplicates(list(by)) if by else ordered.head(1)
+    schemes = scores.groupby(list(dict.fromkeys([*by, *SCHEME])), sort=False, dropna=False).agg(
+        score=("score", "mean"), spread=("score", "std"), n_folds=("fold", "nunique"), n_features=("n_features", "mean")
+    )
+    schemes = schemes.round(12).reset_index().sort_values("score", ascending=False, kind="stable")
+    # Repeats bring no new rows, so the standard error counts the folds of one.
+    schemes["floor"] = schemes["score"] - MARGIN * schemes["spread"].fillna(0) / np.sqrt(schemes["n_folds"])
+    floor = schemes.groupby([schemes[key] for key in by] or np.zeros(len(schemes)))["floor"].transform("first")
+    near = schemes[(schemes["score"] >= floor) | floor.isna()].sort_values("n_features", kind="stable")
+    return near.drop_duplicates(list(by)) if by else near.head(1)
 
 
 def nested_scores(outer: pd.DataFrame, inner: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:

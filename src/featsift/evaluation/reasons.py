@@ -3,19 +3,20 @@
 The reasons describe the final list on the rows that chose it. They take no part in the choice or in any score.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 from scipy.stats import false_discovery_control
 
-from featsift.evaluation.association import chance_bits, cut_into_classes, p_values
+from featsift.evaluation.association import chance_bits, cut_into_classes, cut_into_levels, p_values
 from featsift.measures.information import Information
 from featsift.table.store import Table
 
 LEVEL = 0.05  # the false discovery rate among the columns called informative
-COVERED = 0.5  # of a column's information that must be in the kept ones
+LEFT = 0.25  # of its information, at most, for a column to be covered
 ALIKE = 0.25  # symmetrical uncertainty beyond chance; normal columns in five bins have it at a correlation near 0.8
 MOST_STAND_INS = 3
 
@@ -27,7 +28,8 @@ class Evidence:
         classes = cut_into_classes(y)
         self.names = table.names
         self.n_rows, self.n_classes = len(classes), len(classes.categories)
-        self.information = Information(table, classes, "bins", n_jobs)
+        self.codes, self.labels = cut_into_levels(table, classes), np.asarray(classes.codes)
+        self.information = Information(Table.from_data(self.codes, "all"), classes, n_jobs=n_jobs)
         self.levels = np.asarray(self.information.levels)
         bits = self.information.relevance()
         self.relevance = np.maximum(bits - chance_bits(self.levels, self.n_classes, self.n_rows), 0)
@@ -41,11 +43,24 @@ class Evidence:
         clear = p_values(bits, *sizes) <= LEVEL / len(bits)
         return np.where(clear, bits - chance_bits(*sizes), 0)
 
-    def left(self, column: int, given: list[int]) -> float:
-        """The bits that a column tells about the target once the given ones are known, beyond chance."""
-        strata = np.prod(self.levels[given], dtype=float)
-        chance = strata * chance_bits(self.levels[column], self.n_classes, self.n_rows)
-        return float(self.information.conditional(column, given) - chance)
+    def left(self, column: int, given: np.ndarray) -> float:
+        """The bits of a column's tie to the target that the given columns do not account for, beyond chance.
+
+        If x told about y only through w, their counts would be n(x, y) = Σ n(x, w) n(w, y) / n(w) over w. This is the
+        divergence of the real counts from those. Conditional information asks the same, but is lost in noise when
+        the table of x, y and w is thin.
+        """
+        own, levels = self.codes[:, column], self.levels[given]
+        strata = pd.factorize(np.ravel_multi_index(tuple(self.codes[:, given].T), levels))[0]
+        with_target = _counts(strata, self.labels)
+        implied = _counts(own, strata) @ (with_target / with_target.sum(axis=1, keepdims=True))
+        bits = rel_entr(_counts(own, self.labels), implied).sum() / (self.n_rows * np.log(2))
+        return float(bits - chance_bits(self.levels[column], self.n_classes, self.n_rows))
+
+
+def _counts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    shape = int(first.max()) + 1, int(second.max()) + 1
+    return np.bincount(np.ravel_multi_index((first, second), shape), minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def explain(
@@ -54,8 +69,9 @@ def explain(
     """A table of every column, best first, and a table of stand-ins.
 
     `order` is the method's ranking as far as it went, and its first `n_kept` are kept; the columns that it did not
-    reach follow by their information. The first table has feature, rank, kept, verdict, reason and information (the
-    share of the target's entropy that the column tells alone). The second has feature, stand_in and likeness.
+    reach follow by their information. The first table has feature, rank, kept, verdict, reason, informative and
+    information (the share of the target's entropy that the column tells alone). The second has feature, stand_in and
+    likeness.
     """
     names, kept = evidence.names, order[:n_kept]
     by_information = np.argsort(-evidence.relevance, kind="stable")
@@ -70,6 +86,7 @@ def explain(
             "kept": np.arange(len(ranking)) < n_kept,
             "verdict": [verdict for verdict, _ in reasons],
             "reason": [reason for _, reason in reasons],
+            "informative": evidence.informative[ranking],
             "information": evidence.share[ranking],
         }
     )
@@ -102,21 +119,14 @@ def _why_kept(evidence: Evidence, column: int, always_keep: Collection[str]) -> 
     if evidence.names[column] in always_keep:
         return "kept", "always kept, as asked"
     if evidence.informative[column]:
-        return "kept", f"informative: alone it removes {evidence.share[column]:.1%} of the uncertainty in the target"
+        return "kept", f"informative: alone it removes {evidence.share[column]:.1%} of the uncertainty"
     return "kept", "doubtful: the method picked it, but alone it tells no more than chance could"
 
 
 def _why_dropped(evidence: Evidence, column: int, nearest: np.ndarray, overlaps: np.ndarray) -> tuple[str, str]:
-    relevance = evidence.relevance[column]
     if not evidence.informative[column]:
         return "no information", "no information: alone it tells no more than chance could"
     for count in range(1, np.count_nonzero(overlaps) + 1):
-        given = nearest[:count].tolist()
-        # Columns cannot cover more of it than they share with it. That guards `left`, which is rough in thin tables.
-        if overlaps[:count].sum() >= COVERED * relevance and evidence.left(column, given) <= (1 - COVERED) * relevance:
-            return "covered", f"covered by {_and(evidence.names[given])}"
-    return "not needed", "not needed: informative, but the best-scoring list did without it"
-
-
-def _and(names: Sequence[str]) -> str:
-    return " and ".join(names)
+        if evidence.left(column, nearest[:count]) <= LEFT * evidence.relevance[column]:
+            return "covered", f"covered by {' and '.join(evidence.names[nearest[:count]])}"
+    return "not needed", "not needed: informative, but a list without it scored about as well"

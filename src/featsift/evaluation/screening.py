@@ -40,6 +40,9 @@ def set_aside(X: pd.DataFrame, keep: Collection[str] = ()) -> dict[str, str]:
     empty = known == 0
     constant = (columns["distinct"] == 1) & (columns["gaps"] == 0)
     unique = (known >= FEWEST_VALUES) & (columns["distinct"] >= NEARLY * known)
+    # A fraction in the first row rules out nearly every column of a wide table at once.
+    numbers = X.columns[columns["type"] == "number"]
+    unique[numbers[(X[numbers].head(1).to_numpy(float, na_value=np.nan) % 1 > 0).any(axis=0)]] = False
     reasons = {}
     for name in X.columns[empty | constant | unique].difference(list(keep), sort=False):
         if empty[name]:

@@ -12,9 +12,8 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.model_selection import GroupKFold, KFold
 
-from featsift.evaluation.association import chance_bits, cut_into_classes
+from featsift.evaluation.association import chance_bits, cut_into_classes, cut_into_levels
 from featsift.learners.bayes import NaiveBayes
-from featsift.measures.discretize import learn_cuts
 from featsift.measures.information import Information
 from featsift.table.store import Table
 
@@ -54,7 +53,8 @@ def look_for_signal(
     n_units = len(classes) if groups is None else len(np.unique(groups))
     splitter = (KFold if groups is None else GroupKFold)(min(FOLDS, n_units), shuffle=True, random_state=seed)
     folds = splitter.split(labellings[0], groups=groups)
-    scores = np.mean([_fold_scores(table, labellings, train, test, n_jobs) for train, test in folds], axis=0)
+    levels = Table.from_data(cut_into_levels(table, classes), "all")
+    scores = np.mean([_fold_scores(table, levels, labellings, train, test, n_jobs) for train, test in folds], axis=0)
     return Signal(float(scores[0]), scores[1:])
 
 
@@ -82,20 +82,17 @@ def shuffler(labels: np.ndarray, groups: np.ndarray | None) -> Callable[[np.rand
 
 
 def _fold_scores(
-    table: Table, labellings: np.ndarray, train: np.ndarray, test: np.ndarray, n_jobs: int | None
+    table: Table, levels: Table, labellings: np.ndarray, train: np.ndarray, test: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
     """The pipeline's score on one fold, for each labelling."""
-    training, held_out = table.take(train), table.take(test)
+    training, held_out, levels = table.take(train), table.take(test), levels.take(train)
     scores = np.full(len(labellings), 0.5)
-    cuts = None
     for i, labels in enumerate(labellings):
         n_classes = len(np.unique(labels[train]))
         if n_classes < 2:
             continue
         y = pd.Categorical(labels[train])
-        if cuts is None:
-            cuts = learn_cuts(training, y, "bins", n_jobs)
-        information = Information(training, y, cuts, n_jobs)
+        information = Information(levels, y, n_jobs=n_jobs)
         # Less what chance gives, or columns with many values would crowd out the rest.
         excess = information.relevance() - chance_bits(information.levels, n_classes, len(train))
         kept = np.sort(np.argsort(-excess, kind="stable")[:KEPT])

@@ -8,14 +8,14 @@ from featsift.report.display import escape, say, show_table
 from featsift.report.plots import plot_bars
 from featsift.report.study.figures import label, plot_shares, plot_shufflings, show
 from featsift.report.study.files import Case
-from featsift.report.study.words import count, held_out, listing, steadiness
+from featsift.report.study.words import count, held_out, listing, p_value, steadiness
 
 MOST_ROWS = 20  # of a figure, or of a table that only gives examples
 MOST_KEPT = 100
 VERDICTS = {
     "kept": "on the final list",
     "covered": "informative, but one or two kept features hold most of what it tells",
-    "not needed": "informative, but the best-scoring list did without it",
+    "not needed": "informative, but a list without it scored about as well",
     "no information": "alone, it tells no more than chance could",
     "set aside": "not used as a feature (section 1)",
 }
@@ -24,11 +24,12 @@ VERDICTS = {
 def what_was_read(case: Case) -> None:
     """Rows, types, gaps, the target, and what was set aside."""
     read, columns = case.facts["read"], case.candidates
-    types = columns["type"].value_counts()
+    kinds = {"number": "numbers", "category": "categories"}
+    types = " and ".join(f"{n:,} of {kinds[kind]}" for kind, n in columns["type"].value_counts().items())
     say(
-        f"{count(read['rows'], 'labelled row')}, and {count(len(case.features), 'column')} beside the target. "
-        f"The features are {count(types.get('number', 0), 'column')} of numbers and "
-        f"{types.get('category', 0):,} of categories. {_other_rows(case)} {_gaps(case)}"
+        f"There are {count(read['rows'], 'labelled row')}, and {count(len(case.features), 'column')} beside the "
+        "target. "
+        f"The features among them: {types}. {_other_rows(case)}\n\n{_gaps(case)}"
     )
     if read["notes"]:
         say("\n".join(f"- {escape(note)}" for note in read["notes"]))
@@ -37,9 +38,9 @@ def what_was_read(case: Case) -> None:
     if aside.empty:
         say("No column was set aside: none is constant or an identifier.")
     else:
-        # Rare reasons first, so that an identifier is not lost among a thousand constant columns.
-        aside = aside.sort_values("reason", key=lambda why: why.map(why.value_counts()), kind="stable")
-        _table(aside, {"feature": "column", "reason": "why"}, f"Set aside: {count(len(aside), 'column')}")
+        by_reason = aside.groupby("reason", sort=False)["feature"]
+        lines = "\n".join(f"- {listing(names)} ({escape(reason)})" for reason, names in by_reason)
+        say(f"**Set aside: {count(len(aside), 'column')}.**\n\n{lines}")
 
 
 def any_signal(case: Case) -> None:
@@ -48,9 +49,9 @@ def any_signal(case: Case) -> None:
     n_shuffles = len(test["shuffled"])
     as_good = round(test["p_value"] * (n_shuffles + 1)) - 1
     say(
-        f"**{'Yes' if test['found'] else 'None was found'}.** With the true labels the pipeline scores "
-        f"{test['score']:.3f}, and {as_good or 'none'} of the {n_shuffles} shufflings scored as well: "
-        f"p = {test['p_value']:.2f}, {'within' if test['found'] else 'above'} the {signal.LEVEL:.0%} level."
+        f"**{'Yes' if test['found'] else 'None was found'}.** A simple model, fixed beforehand, has a held-out AUC of "
+        f"{test['score']:.3f} on the true labels, and {as_good or 'none'} of the {n_shuffles} shufflings did as well: "
+        f"{p_value(case)}, {'within' if test['found'] else 'above'} the {signal.LEVEL:.0%} level."
         + (" The shufflings kept the groups' structure." if case.facts["read"]["groups"] else "")
     )
     if not test["found"]:
@@ -69,35 +70,41 @@ def any_signal(case: Case) -> None:
 
 def what_to_keep(case: Case) -> None:
     """The final list, with reasons and stand-ins, and an account of all the other columns."""
-    final, columns = case.facts["final"], case.candidates
+    final = case.facts["final"]
     if not case.facts["signal"]["found"]:
         say("> No signal was found, so this list may well be chance.")
     if final["selector"] == NO_SELECTION:
         say("This study has no selector that gives a list of columns, so every feature is kept.")
     else:
         say(
-            f"The best scheme was {listing([final['selector']])} keeping **{count(final['n_kept'], 'feature')}**, with "
+            f"The final scheme is {listing([final['selector']])} keeping **{count(final['n_kept'], 'feature')}**, with "
             f"the learner {listing([final['learner']])}. This is its list when it is run on all the "
             f"{'training ' * bool(case.facts['read']['test_rows'])}rows."
         )
-    stand_ins = case.table("stand_ins").itertuples(index=False)
-    shown = pd.DataFrame(
-        [(kept, f"{other} ({alike:.0%})") for kept, other, alike in stand_ins], columns=["kept", "text"]
-    )
-    texts = shown.groupby("kept")["text"].agg(", ".join).to_dict()
-    kept = case.kept.assign(stand_ins=[texts.get(name, "none") for name in case.kept["feature"]])
+    shown = case.table("stand_ins")
+    texts = [f"{other} ({alike:.0%})" for other, alike in zip(shown["stand_in"], shown["likeness"], strict=True)]
+    stand_ins = shown.assign(text=texts).groupby("feature")["text"].agg(", ".join).to_dict()
+    kept = case.kept.assign(stand_ins=[stand_ins.get(name, "none") for name in case.kept["feature"]])
     headings = {"rank": "rank", "feature": "feature", "reason": "why it is kept", "stand_ins": "stand-ins (likeness)"}
-    _table(kept, headings, "The final list", MOST_KEPT)
+    if len(kept):
+        _table(kept, headings, "The final list", MOST_KEPT)
+    _the_others(case)
 
+
+def _the_others(case: Case) -> None:
+    """An account of every column, and a closer look at the informative ones."""
     tally = case.features["verdict"].value_counts()
     account = [(verdict, tally[verdict], meaning) for verdict, meaning in VERDICTS.items() if verdict in tally]
     show_table(pd.DataFrame(account, columns=["verdict", "columns", "meaning"]), "Every column", {"columns": "{:,}"})
-    dropped = columns[~columns["kept"]].sort_values("information", ascending=False, kind="stable")
-    if len(dropped):
-        _table(dropped, {"feature": "feature", "reason": "why it is dropped"}, "Dropped, the most informative first")
-    best = columns.nlargest(MOST_ROWS, "information")
-    meaning = "share of the uncertainty removed (blue: kept; grey: dropped)"
-    show(plot_shares(best, "information", meaning), "The features that tell most on their own")
+    blank = case.features.loc[case.features["verdict"] == "no information", "feature"]
+    if 0 < len(blank) <= MOST_ROWS:
+        say(f"No information: {listing(blank, MOST_ROWS)}.")
+    telling = case.candidates[case.candidates["informative"]].sort_values("information", ascending=False, kind="stable")
+    if not telling["kept"].all():
+        _table(telling[~telling["kept"]], {"feature": "feature", "reason": "why"}, "Informative, but dropped")
+    if len(telling) > 1:
+        meaning = "share of the uncertainty removed (blue: kept; grey: dropped)"
+        show(plot_shares(telling.head(MOST_ROWS), "information", meaning), "The features that tell most on their own")
 
 
 def how_stable(case: Case) -> None:
@@ -114,7 +121,7 @@ def how_stable(case: Case) -> None:
         f"Of the {count(len(case.kept), 'kept feature')}, "
         f"{len(always) or 'none'} came up in all {n_folds} folds"
         + (f", and {len(seldom)} in fewer than half: {listing(seldom['feature'])}." if len(seldom) else ".")
-        + f" {count((picked['fold_share'] > 0).sum(), 'feature')} came up at least once."
+        + f" In all, {count((picked['fold_share'] > 0).sum(), 'feature')} came up at least once."
     )
     most = picked.nlargest(MOST_ROWS + 10, "fold_share")
     title = "How often each feature was picked" + (f" (the first {len(most)})" if len(most) < len(picked) else "")
@@ -158,14 +165,13 @@ def _target(case: Case) -> None:
         return
     counts = pd.Series(read["classes"])
     say(
-        f"The target {target} has {len(counts)} classes. The largest holds {counts.max() / counts.sum():.0%} of the "
-        f"rows, and the smallest has {count(counts.min(), 'row')}."
+        f"The target {target} has {len(counts)} classes. The largest has {counts.max() / counts.sum():.0%} of the "
+        f"rows, and the smallest {counts.min() / counts.sum():.0%} ({count(counts.min(), 'row')})."
         + (" Scores for a class so small are rough." if counts.min() < 10 else "")
     )
     ax = plot_bars(counts.head(MOST_ROWS).rename(label), "rows")
     ax.bar_label(ax.containers[0], fmt="{:,.0f}", padding=3)  # type: ignore[arg-type]
     ax.margins(x=0.1)
-    ax.figure.set_figheight(ax.figure.get_figheight() + 0.3)  # type: ignore[union-attr]
     show(ax, "Rows in each class" if len(counts) <= MOST_ROWS else f"Rows in the {MOST_ROWS} largest classes")
 
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from featsift.evaluation.inquiry import RANDOM
 from featsift.report.plots import GREY, ORANGE, colours, literal, new_axes, plot_bars, plot_curves
 
 LONGEST_LABEL = 48
@@ -20,6 +21,7 @@ LONGEST_LABEL = 48
 def show(ax: Axes, title: str) -> None:
     """Display a figure as SVG whose text stays text, so that the reader's fonts draw names in any script."""
     figure = cast(Figure, ax.figure)
+    figure.set_figheight(figure.get_figheight() + 0.25)
     figure.suptitle(literal(title), x=0.01, ha="left", fontsize="medium", fontweight="bold")
     drawing = io.StringIO()
     with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "featsift"}), warnings.catch_warnings():
@@ -49,7 +51,7 @@ def plot_shufflings(signal: Mapping[str, Any]) -> Axes:
     ax = new_axes(height=2.6)
     ax.hist(signal["shuffled"], bins=15, color=GREY, label="shuffled labels")
     ax.axvline(signal["score"], color=ORANGE, linewidth=2, label="true labels")
-    ax.set(xlabel="held-out AUC of the fixed pipeline", ylabel="shufflings")
+    ax.set(xlabel="held-out AUC of the simple model", ylabel="shufflings")
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     return ax
@@ -66,7 +68,7 @@ def plot_sizes(sizes: pd.DataFrame, baselines: Mapping[str, float], metric: str)
         sharex=True,
         sharey=True,
     )
-    palette = colours(sizes["selector"])
+    palette = colours(sizes["selector"]) | {RANDOM: GREY}
     for ax, (learner, own) in zip(panels[:, 0], learners, strict=True):
         plot_curves(own, baseline=baselines.get(learner), palette=palette, ax=ax)
         ax.set(ylabel=literal(f"{metric} with {learner}"))

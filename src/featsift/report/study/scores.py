@@ -13,7 +13,7 @@ from featsift.report.study.figures import label, plot_sizes, show
 from featsift.report.study.files import Case
 from featsift.report.study.words import (
     METRICS,
-    comparison,
+    against_baselines,
     count,
     gain_over,
     headline_metric,
@@ -52,11 +52,15 @@ def how_good(case: Case) -> None:
         },
         index=[CHOSEN, ALL, RANDOM],
     )
-    show_table(table, "Held-out scores", "{:.3f}", "The chosen features' number can differ from fold to fold.")
+    show_table(
+        table,
+        "Held-out scores",
+        "{:.3f}",
+        "Each fold makes its own choice, so the number of features can differ from the final list's.",
+    )
     say(
-        f"The chosen features are {comparison(gains[ALL])} all the features, and {comparison(gains[RANDOM])} random "
-        f"subsets of the same size. {_other_metrics(case)} The final scheme's own cross-validated score is "
-        f"{case.facts['final']['score']:.3f}. Do not quote that one: the scheme was picked for it."
+        f"{against_baselines(case)} {_other_metrics(case)}\n\nThe final scheme's own cross-validated score is "
+        f"{case.facts['final']['score']:.3f}. Quote the headline instead, since that scheme was picked for its score."
     )
     axis = name if guess is None else f"{name} (dotted: guessing)"
     show(plot_intervals(estimates, guess, axis), "Held-out scores, with approximate 95% intervals")
@@ -153,4 +157,4 @@ def _other_metrics(case: Case) -> str:
     others = scores[(scores["line"] == CHOSEN) & (scores["metric"] != case.facts["headline"]["metric"])]
     means = others.groupby("metric", sort=False)["score"].mean().dropna()
     said = " and ".join(f"{escape(metric_name(metric))} is {mean:.3f}" for metric, mean in means.items())
-    return f"Their {said}." if said else ""
+    return f"With the chosen features, {said}." if said else ""

@@ -1,9 +1,8 @@
 """The top of the report: warnings, and the answers in short."""
 
-from featsift.evaluation.inquiry import ALL, RANDOM
 from featsift.report.display import escape, say
 from featsift.report.study.files import Case
-from featsift.report.study.words import comparison, count, gain_over, headline_metric, listing, span, steadiness
+from featsift.report.study.words import against_baselines, count, headline_metric, listing, p_value, span, steadiness
 
 
 def in_short(case: Case) -> None:
@@ -17,9 +16,9 @@ def in_short(case: Case) -> None:
         _warn_of_leaks(case)
     if not facts["signal"]["found"]:
         say(
-            f"> **No signal was found** (p = {facts['signal']['p_value']:.2f}). The features predict the true labels "
-            "no better than shuffled ones. Any method still returns a list, and the one below may well be chance: "
-            "do not act on it."
+            f"> **No signal was found** ({p_value(case)}). The features do not predict the true labels clearly better "
+            "than shuffled ones. Any method still returns a list, and the one below may well be chance: do not act "
+            "on it."
         )
     say("\n".join(f"- {line}" for line in _answers(case)))
 
@@ -32,24 +31,24 @@ def _warn_of_leaks(case: Case) -> None:
         f"> **Check {listing(leaks)} first: {'it' if len(leaks) == 1 else 'each'} nearly gives the target away.** "
         f"{subject} held-out rows with {metric} of {min(leaks.values()):.2f}{' or more' * (len(leaks) > 1)}. "
         "If such a column is recorded after the outcome, or worked out from it, the scores below are too good: "
-        "name it under `ignore` and run again. Nothing was removed for this."
+        "leave it out with `--ignore` (`ignore` in `params.yaml`) and run again. Nothing was removed for this."
     )
 
 
 def _answers(case: Case) -> list[str]:
     facts, kept = case.facts, case.kept["feature"]
     headline = facts["headline"]
-    lines = [f"**There is a signal** (p = {facts['signal']['p_value']:.2f})."] if facts["signal"]["found"] else []
+    lines = [f"**There is a signal** ({p_value(case)})."] if facts["signal"]["found"] else []
     advice = "Keep" if facts["signal"]["found"] else "The list has"
-    names = f": {listing(kept)}." if len(kept) else "."
+    names = f": {listing(kept, 12)}." if len(kept) else "."
     lines.append(f"**{advice} {len(kept):,} of the {count(len(case.candidates), 'feature')}**{names}")
     if headline["mean"] is not None:
         guess = "" if headline["guess"] is None else f"; guessing scores {headline['guess']:.3f}"
         interval = span(case.estimate)
         lines.append(
-            f"**Held-out {escape(headline_metric(case))}: {headline['mean']:.3f}** (approximately {interval}{guess}). "
-            f"That is {comparison(gain_over(case, ALL))} using all the features, "
-            f"and {comparison(gain_over(case, RANDOM))} using as many picked at random."
+            f"**Held-out {escape(headline_metric(case))}: {headline['mean']:.3f}** "
+            f"(approximate interval {interval}{guess}). "
+            f"{against_baselines(case)}"
         )
     if facts["test_score"] is not None:
         lines.append(f"**On the {count(facts['read']['test_rows'], 'test row')}** it scores {facts['test_score']:.3f}.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from featsift.evaluation.inquiry import CHOSEN
+from featsift.evaluation.inquiry import ALL, CHOSEN, RANDOM
 from featsift.evaluation.significance import differences
 from featsift.report.display import escape
 from featsift.report.study.files import Case
@@ -13,7 +13,7 @@ from featsift.report.study.files import Case
 METRICS = {
     "accuracy": ("accuracy", "the share of rows classified rightly"),
     "balanced_accuracy": ("balanced accuracy", "the share of each class's rows classified rightly, averaged"),
-    "roc_auc": ("AUC", "the chance that a row of one class is rated more likely to be of it than a row of the other"),
+    "roc_auc": ("AUC", "the chance that the model puts two rows of different classes in the right order"),
     "r2": ("R²", "the share of the target's variance that the predictions explain"),
     "correlation": ("correlation", "Pearson's, between the predictions and the truth"),
 }
@@ -45,6 +45,10 @@ def span(estimate: Any, sign: str = "") -> str:
     return "unknown" if pd.isna(low) else f"{low:{sign}.3f} to {high:{sign}.3f}"
 
 
+def p_value(case: Case) -> str:
+    return f"p&nbsp;=&nbsp;{case.facts['signal']['p_value']:.2f}"
+
+
 def held_out(case: Case) -> pd.DataFrame:
     """The headline metric of each line on each fold."""
     scores = case.table("held_out")
@@ -56,11 +60,16 @@ def gain_over(case: Case, line: str) -> pd.Series:
     return differences(held_out(case), line, ["metric"], on="line").droplevel("metric").loc[CHOSEN]
 
 
-def comparison(gain: pd.Series) -> str:
-    """What the interval of a difference allows one to say."""
-    if gain["low"] > 0:
-        return "clearly better than"
-    return "clearly worse than" if gain["high"] < 0 else "not clearly different from"
+def against_baselines(case: Case) -> str:
+    """A sentence with each baseline's score, and what the interval of the difference allows one to say."""
+    means = held_out(case).groupby("line")["score"].mean()
+
+    def verdict(line: str) -> str:
+        gain = gain_over(case, line)
+        word = "clearly worse" if gain["low"] > 0 else "clearly better" if gain["high"] < 0 else "no clear difference"
+        return f"{means[line]:.3f} ({word})"
+
+    return f"Using all the features scores {verdict(ALL)}, and using as few picked at random {verdict(RANDOM)}."
 
 
 def steadiness(index: float) -> str:
