@@ -73,7 +73,7 @@ studies:
     metrics: [accuracy]
     seed: 0
     slow:  # cells that take minutes
-      - {dataset: internet-ads, selector: WRP, learner: C4.5}
+      - {dataset: [anonymous, internet-ads], selector: WRP, learner: C4.5}
     run_slow: false
 
   koller_sahami:

@@ -91,7 +91,7 @@ def clock() -> float:
 
 
 def _fresh(estimator: Any) -> Any:
-    """An estimator to fit. Ours never change their arguments, so a shallow copy does, and `clone` is a tenth of a fit."""
+    """An estimator to fit. Ours never change their arguments, so a shallow copy does, which is quicker."""
     return copy(estimator) if type(estimator).__module__.startswith("featsift.") else clone(estimator)
 
 
