@@ -17,6 +17,7 @@ NOISE_BITS = 1e-13  # information below this is rounding
 class NLogN(NamedTuple):
     of: np.ndarray  # int64
     unit: float  # the value of 1 in `of`
+    real: np.ndarray  # float64, for sums that also take fractional weights
 
 
 @functools.lru_cache(maxsize=4)
@@ -25,7 +26,7 @@ def _table(size: int) -> NLogN:
     counts[0] = 1.0
     exact = counts * np.log2(counts)
     unit = 2.0 ** (np.ceil(np.log2(exact[-1])) - 60)
-    return NLogN(np.rint(exact / unit).astype(np.int64), float(unit))
+    return NLogN(np.rint(exact / unit).astype(np.int64), float(unit), exact)
 
 
 def n_log_n(n_rows: int) -> NLogN:
@@ -45,5 +46,5 @@ def x_log_x(table: NLogN, weight: float) -> float:
     """x·log₂ x for a weight that need not be whole."""
     whole = np.int64(weight)
     if whole == weight:
-        return table.of[np.uint64(whole)] * table.unit
+        return table.real[np.uint64(whole)]
     return weight * np.log2(weight) if weight > 0 else 0.0

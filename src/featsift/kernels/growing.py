@@ -64,10 +64,10 @@ def split_nodes(
 
 
 @kernel
-def finish_tree(training: Training, tree: Tree, cases: np.ndarray, simplify: bool) -> bool:
-    collapse(tree)
+def finish_tree(training: Training, tree: Tree, cases: np.ndarray, simplify: bool, doomed: np.ndarray) -> bool:
+    collapse(tree, doomed)
     load_root(tree, cases)
-    return prune(training, tree, simplify)
+    return prune(training, tree, simplify, doomed)
 
 
 @kernel

@@ -6,15 +6,25 @@ from .basics import copy, fill, scramble
 from .jit import inline, routine
 from .splits import EPSILON, Training
 from .tally import add_by_class
-from .tree import NODES, Tree, descend, push, route, weigh, weight_and_errors
+from .tree import CASES, NODES, Tree, descend, push, route, weigh, weight_and_errors
 
 FRESH, CHILDREN_DONE = 0, 1
+AS_GROWN, RAISED = 0, 1
 SLACK = 0.1 + EPSILON  # the simpler tree wins unless it is charged this much more
 
 
+@inline
+def _name(node: np.void) -> np.uint64:
+    """A hash of a subtree's cases and tests."""
+    return scramble(node.signature + np.uint64(node.memo))
+
+
 @routine
-def collapse(tree: Tree) -> np.uint64:
-    """Make a leaf of each subtree that has no fewer training errors than one. Return a hash of the tests left."""
+def collapse(tree: Tree, doomed: np.ndarray) -> np.uint64:
+    """Make a leaf of each subtree that has no fewer training errors than one. Return a hash of the tests left.
+
+    So too for those in `doomed`, a forgetful hash set of the subtrees that pruning has been seen to cut off.
+    """
     for v in range(tree.used[NODES] - 1, -1, -1):
         node = tree.nodes[v]
         node.charge, node.signature = node.errors, 0
@@ -24,11 +34,9 @@ def collapse(tree: Tree) -> np.uint64:
         for child in tree.nodes[node.first_child : node.first_child + node.n_children]:
             errors += child.charge
             signature = scramble(signature ^ child.signature)
-        node.charge = errors
-        if errors >= node.errors - 1e-3:
-            node.column = -1
-        else:
-            node.signature = signature
+        node.charge, node.signature = errors, signature
+        if errors >= node.errors - 1e-3 or doomed[_name(node) & np.uint64(len(doomed) - 1)] == _name(node):
+            node.column, node.signature = -1, 0
     return tree.nodes[0].signature
 
 
@@ -40,7 +48,7 @@ def _upper_limit(weight: float, errors: float, z: float) -> float:
     return weight * (rate + z2 / 2 + np.sqrt(z2 * rate * (1 - rate) + z2 * z2 / 4)) / (1 + z2)
 
 
-@routine
+@inline
 def _charge(training: Training, weight: float, errors: float) -> float:
     """The upper confidence limit on a leaf's errors."""
     if weight <= EPSILON:
@@ -53,7 +61,7 @@ def _charge(training: Training, weight: float, errors: float) -> float:
     )
 
 
-@routine
+@inline
 def _raised_charge(training: Training, tree: Tree, v: int, heavy: int, room: tuple, limit: float) -> float:
     """Charge the subtree `heavy` with all the cases of its parent v, stopping once past `limit`. NaN if out of room.
 
@@ -67,7 +75,7 @@ def _raised_charge(training: Training, tree: Tree, v: int, heavy: int, room: tup
             continue
         if stop + source.stop - source.start > len(tree.cases):
             return np.nan
-        copy(tree.cases[source.start : source.stop], tree.cases[stop:])
+        copy(tree.cases[source.start : source.stop].view(np.uint64), tree.cases[stop:].view(np.uint64))
         stop += source.stop - source.start
     if additive and training.ranks.columns[node.column].gaps:
         stop = top + _merge_repeats(tree.cases[top:stop], tree.position)
@@ -109,38 +117,55 @@ def _merge_repeats(cases: np.ndarray, position: np.ndarray) -> int:
     return size
 
 
+@inline
+def _gather_children(training: Training, tree: Tree, v: int) -> int:
+    """Give node v its children's counts and charges, and them their shares. Return the heaviest, the last on a tie."""
+    node, counts, heavy, heaviest = tree.nodes[v], tree.counts[v], 0, 0.0
+    node.charge, node.gaps = 0.0, training.ranks.columns[node.column].gaps
+    fill(counts, 0.0)
+    for u in range(node.first_child, node.first_child + node.n_children):
+        child = tree.nodes[u]
+        for label in range(len(counts)):
+            counts[label] += tree.counts[u, label]
+        node.charge += child.charge
+        node.gaps |= child.gaps
+        if child.weight >= heaviest - EPSILON:
+            heavy, heaviest = u, child.weight
+    node.weight, node.errors = weight_and_errors(counts)
+    for child in tree.nodes[node.first_child : node.first_child + node.n_children]:
+        child.share = child.weight / node.weight
+    return heavy
+
+
 @routine
-def prune(training: Training, tree: Tree, simplify: bool) -> bool:
-    """Send the root's cases down to count every node and, if `simplify`, prune from the leaves up. False if out of room."""
-    stop = tree.nodes[0].stop
+def prune(training: Training, tree: Tree, simplify: bool, doomed: np.ndarray) -> bool:
+    """Count every node from the root's cases and, if `simplify`, prune from the leaves up. Return False if out of room.
+
+    Subtrees that become leaves are noted in `doomed`, for `collapse`.
+    """
     if tree.used[NODES] >= len(tree.nodes):  # the last line of `counts` is scratch
         return False
-    depth = push(tree.frames, np.int64(0), np.int64(0), (stop, stop, stop), np.int64(FRESH))
+    top = tree.used[CASES]
+    depth = push(tree.frames, np.int64(0), np.int64(0), (np.int64(AS_GROWN), top, top), np.int64(FRESH))
     while depth:
-        frame = tree.frames[depth - 1]  # `top` is the free room before the node's split, and `stop` after it
+        # `top` is the free room before the node's split, `stop` that after it, and `start` where its cases are from.
+        frame = tree.frames[depth - 1]
         v, node = frame.node, tree.nodes[frame.node]
-        if frame.note == FRESH:
+        if frame.note == FRESH and (node.column < 0 or node.start == node.stop):
             weigh(tree, v)
-            if node.column >= 0 and node.weight > EPSILON:
-                top = descend(training.ranks, tree, v, frame.top)
-                if top < 0:
-                    return False
-                frame.note, frame.stop = CHILDREN_DONE, top
-                for b in range(node.n_children):
-                    depth = push(tree.frames, depth, node.first_child + b, (top, top, top), np.int64(FRESH))
-                continue
             node.column, node.gaps, node.charge = -1, False, _charge(training, node.weight, node.errors)
             depth -= 1
             continue
-        node.charge, node.gaps = 0.0, training.ranks.columns[node.column].gaps
-        heavy, heaviest = np.int64(node.first_child), 0.0
-        for u in range(node.first_child, node.first_child + node.n_children):
-            child = tree.nodes[u]
-            child.share = child.weight / node.weight
-            node.charge += child.charge
-            node.gaps |= child.gaps
-            if child.weight >= heaviest - EPSILON:
-                heavy, heaviest = u, child.weight
+        if frame.note == FRESH:
+            sent = frame.start == AS_GROWN and tree.nodes[node.first_child].start >= 0
+            top = frame.top if sent else descend(training.ranks, tree, v, frame.top)
+            if top < 0:
+                return False
+            frame.note, frame.stop = CHILDREN_DONE, top
+            for b in range(node.n_children):
+                depth = push(tree.frames, depth, node.first_child + b, (frame.start, top, top), np.int64(FRESH))
+            continue
+        heavy = _gather_children(training, tree, v)
         raised = as_leaf = _charge(training, node.weight, node.errors) if simplify else np.inf
         if simplify and tree.nodes[heavy].column >= 0:
             raised = _raised_charge(training, tree, v, heavy, (depth, frame.stop), node.charge + SLACK)
@@ -148,15 +173,13 @@ def prune(training: Training, tree: Tree, simplify: bool) -> bool:
                 return False
         if as_leaf <= min(node.charge, raised) + SLACK:
             node.column, node.gaps, node.charge = -1, False, as_leaf
+            if frame.start == AS_GROWN:
+                doomed[_name(node) & np.uint64(len(doomed) - 1)] = _name(node)
         elif raised <= node.charge + SLACK:
             child = tree.nodes[heavy]
-            node.column, node.cut, node.first_child, node.n_children = (
-                child.column,
-                child.cut,
-                child.first_child,
-                child.n_children,
-            )
-            frame.note = FRESH
+            node.column, node.cut = child.column, child.cut
+            node.first_child, node.n_children = child.first_child, child.n_children
+            frame.note, frame.start = FRESH, RAISED
             continue
         depth -= 1
     return True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import ONE, fill, find_slot
+from .basics import ONE, copy, fill, find_slot
 from .jit import inline, kernel, routine
 from .pruning import collapse, prune
 from .splits import EPSILON, TEST, Training, choose_test, offer_test
@@ -41,26 +41,31 @@ class Memo(NamedTuple):
     keys: np.ndarray  # a hash table of (state, column), and under negative keys of whole trees
     places: np.ndarray  # by slot: in `tests` (-1 for no offer), or in `results`
     results: np.ndarray  # [tree, class]: test cases right
+    counts: np.ndarray  # [state, class]
+    doomed: np.ndarray  # see `collapse`
     used: np.ndarray  # how many STATES, TESTS, KEYS and RESULTS
 
 
 def new_memo(size: int, n_classes: int) -> Memo:
-    """Return an empty memo of about 75 × `size` bytes, where that is a power of two."""
+    """Return an empty memo of about 85 × `size` bytes, where that is a power of two."""
+    n_states = 4 * size // (n_classes + 6)
     memo = Memo(
-        np.empty(size // 2, STATE),
+        np.empty(n_states, STATE),
         np.empty(size, TEST),
         np.zeros(size, np.int64),
         np.empty(size, np.int32),
         np.empty((size // 16 // n_classes + 64, n_classes), np.int32),
+        np.empty((n_states, n_classes)),
+        np.zeros(max(size // 32, 256), np.uint64),
         np.array([1, 0, 0, 0]),
     )
     memo.states["n_seen"][0] = -1
     return memo
 
 
-@routine
+@inline
 def _send_down(training: Training, tree: Tree, v: int, cases: np.ndarray) -> bool:
-    """See that node v has its cases, and count them."""
+    """See that node v has its cases."""
     if tree.nodes[0].start < 0:
         load_root(tree, cases)
     depth, u = 0, v
@@ -71,7 +76,6 @@ def _send_down(training: Training, tree: Tree, v: int, cases: np.ndarray) -> boo
         tree.used[CASES] = descend(training.ranks, tree, tree.frames[step].node, tree.used[CASES])
         if tree.used[CASES] < 0:
             return False
-    weigh(tree, v)
     if training.ranks.any_thin:
         index_cases(tree.cases[tree.nodes[v].start : tree.nodes[v].stop], tree.position)
     return True
@@ -132,6 +136,8 @@ def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np
         if new:
             if not _send_down(training, tree, v, cases):
                 return TREE_FULL
+            weigh(tree, v)
+            copy(tree.counts[v], memo.counts[node.memo])
             state.weight, state.errors, state.front = node.weight, node.errors, -1
             state.gains = state.all_gains = state.n_gains = state.n_all_gains = state.n_seen = 0
         node.weight, node.errors = state.weight, state.errors
@@ -151,7 +157,7 @@ def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np
                 if not loaded and not _send_down(training, tree, v, cases):
                     return TREE_FULL
                 loaded = True
-                sample = Sample(tree.cases[node.start : node.stop], tree.counts[v], tree.position)
+                sample = Sample(tree.cases[node.start : node.stop], memo.counts[node.memo], tree.position)
                 offer_test(training, j, sample, tallies, sides, memo.tests[used[TESTS]])
                 t = used[TESTS] if memo.tests[used[TESTS]].column >= 0 else -1
             if k < len(base):
@@ -204,15 +210,18 @@ def count_hits(training: Training, tree: Tree, memo: Memo, fold: tuple, asked: t
         outcome = _sketch(training, tree, memo, (base[:k], j, k <= n_many and training.many[j]), train, space)
         if outcome != DONE:
             return job, outcome
-        key = -np.int64(collapse(tree) >> ONE) - 1
+        key = -np.int64(collapse(tree, memo.doomed) >> ONE) - 1
         slot = find_slot(memo.keys, key)
         if memo.keys[slot] == 0:
             if memo.used[RESULTS] == len(memo.results) or 3 * memo.used[KEYS] > 2 * len(memo.keys):
                 return job, MEMO_FULL
-            load_root(tree, train)
+            if tree.nodes[0].start < 0:
+                load_root(tree, train)
             for i in range(len(probabilities)):
                 fill(probabilities[i], 0.0)
-            if not (prune(training, tree, simplify) and classify(training.ranks, tree, test, probabilities)):
+            if not (
+                prune(training, tree, simplify, memo.doomed) and classify(training.ranks, tree, test, probabilities)
+            ):
                 return job, TREE_FULL
             _count_right(probabilities, labels, memo.results[memo.used[RESULTS]])
             memo.keys[slot], memo.places[slot] = key, memo.used[RESULTS]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import TIE, copy, count_below, fill
+from .basics import ONE, TIE, copy, count_below, fill
 from .entropy import NLogN, x_log_x
 from .jit import inline, routine
 from .ranks import Ranks, apart, values_of
-from .tally import Sample, Tally, tally
+from .tally import Sample, Tally, count_cells, fits_in_cells, tally
 
 EPSILON = 1e-6  # C4.5's slack when it compares weights, gains and ratios
 
@@ -68,6 +68,29 @@ def _by_value(training: Training, entries: np.ndarray, counts: np.ndarray) -> tu
 
 
 @inline
+def _by_value_from_cells(
+    training: Training, n_values: int, cells: np.ndarray, known: np.ndarray
+) -> tuple[float, float]:
+    """As `_by_value`, from the table of `count_cells`, which it clears. Takes the gaps out of `known`."""
+    impurity = parts = 0.0
+    large, cell = 0, np.uint64(0)
+    for _ in range(n_values):
+        weight = 0.0
+        for _ in range(len(known)):
+            weight += cells[cell]
+            impurity -= x_log_x(training.table, cells[cell])
+            cells[cell] = 0.0
+            cell += ONE
+        parts += x_log_x(training.table, weight)
+        large += weight >= training.least_branch - EPSILON
+    gaps = cells[cell:]
+    for label in range(len(known)):
+        known[label] -= gaps[label]
+        gaps[label] = 0.0
+    return (max(impurity + parts, 0.0) if large >= 2 else -1.0), parts
+
+
+@inline
 def _by_threshold(training: Training, j: int, entries: np.ndarray, node: tuple, sides: np.ndarray) -> tuple:
     """Return the best position's impurity, its Σ K_b·log K_b, the position, and the number that are admissible."""
     known, n_known, weight, impurity = node
@@ -109,8 +132,16 @@ def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: 
     """Write column j's test at a node to `test`. `sides` is [4, class], and its first line is zero between calls."""
     column, table, known = training.ranks.columns[j], training.table, space.known
     test.column = test.next = test.child = -1
-    entries = space.entries[: tally(training.ranks, j, sample, space)]
-    if len(entries) < 2 or entries[0].code == entries[len(entries) - 1].code:
+    if column.categorical and fits_in_cells(training.ranks, j, sample):
+        count_cells(training.ranks, j, sample, space.cells)
+        copy(sample.totals, known)
+        entries, (after, parts) = space.entries, _by_value_from_cells(training, column.n_values, space.cells, known)
+    else:
+        entries = space.entries[: tally(training.ranks, j, sample, space)]
+        if len(entries) < 2 or entries[0].code == entries[len(entries) - 1].code:
+            return
+        after, parts = _by_value(training, entries, sides[0]) if column.categorical else (0.0, 0.0)
+    if after < 0:
         return
     weight = n_known = 0.0
     for label in range(len(known)):
@@ -118,9 +149,6 @@ def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: 
         n_known += known[label]
     before = x_log_x(table, n_known) - _sum_x_log_x(table, known)
     if column.categorical:
-        after, parts = _by_value(training, entries, sides[0])
-        if after < 0:
-            return
         gain = (before - after) / weight
     else:
         after, parts, best, admissible = _by_threshold(training, j, entries, (known, n_known, weight, before), sides)
@@ -134,7 +162,7 @@ def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: 
     test.column, test.gain, test.ratio = j, gain, gain / split_entropy
 
 
-@routine
+@inline
 def choose_test(tests: np.ndarray, mean_gain: float) -> int:
     """Of tests in column order, return the place of the best gain ratio among those of average gain, or -1."""
     chosen, best = -1, 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .basics import ONE, copy, count_below, fill, lowest_bit, set_bit
-from .jit import inline, kernel, routine
+from .jit import inline, kernel
 from .ranks import Ranks, codes_of, rows_of
 
 CASE = np.dtype([("row", "u4"), ("label", "u4"), ("weight", "f8")], align=True)
@@ -42,7 +42,7 @@ def new_tally(ranks: Ranks, n_classes: int) -> Tally:
     return Tally(
         np.empty(room, ENTRY),
         np.empty(room, ENTRY),
-        np.zeros(min(n_codes * n_classes, 2 * room + 32)),
+        np.zeros(min(4 * n_codes * n_classes, 2 * room + 64 + n_classes)),
         np.zeros(n_codes, np.uint32),
         np.zeros(n_codes // 64 + 1, np.uint64),
         np.zeros(n_codes // 4096 + 1, np.uint64),
@@ -96,7 +96,7 @@ def _look_up(ranks: Ranks, j: int, row: int) -> int:
     return codes_of(ranks, j)[place] if place < len(rows) and rows[place] == row else ranks.columns[j].default
 
 
-@routine
+@inline
 def read_codes(ranks: Ranks, j: int, cases: np.ndarray, position: np.ndarray, out: np.ndarray) -> None:
     """Write the code of each case. A thin column needs the cases' `position`."""
     codes = codes_of(ranks, j)
@@ -169,15 +169,40 @@ def _sort(space: Tally, size: int, n_codes: int) -> None:
 
 
 @inline
+def fits_in_cells(ranks: Ranks, j: int, sample: Sample) -> bool:
+    """Whether column j has so few values that a table by code and class is no larger than the cases."""
+    column = ranks.columns[j]
+    return column.default < 0 and (column.n_values + column.gaps) * len(sample.totals) <= 2 * len(sample.cases) + 64
+
+
+@inline
+def count_cells(ranks: Ranks, j: int, sample: Sample, cells: np.ndarray) -> None:
+    """Add the weights to `cells`, by code and then class. The caller sets them back to zero."""
+    column, codes, cases, width = ranks.columns[j], codes_of(ranks, j), sample.cases, np.uint64(len(sample.totals))
+    size, done = np.uint64(column.n_values + column.gaps) * width, 0
+    if len(cases) >= 16 * size:  # with four tables, an addition seldom waits for the one before
+        done = len(cases) // 4 * 4
+        for i in range(np.uint64(0), np.uint64(done), np.uint64(4)):
+            for k in range(np.uint64(4)):
+                case = cases[i + k]
+                cells[k * size + codes[case.row] * width + case.label] += case.weight
+        for cell in range(size):
+            for k in range(ONE, np.uint64(4)):
+                cells[cell] += cells[k * size + cell]
+                cells[k * size + cell] = 0.0
+    for i in range(np.uint64(done), np.uint64(len(cases))):
+        cells[codes[cases[i].row] * width + cases[i].label] += cases[i].weight
+
+
+@inline
 def _tally_with_gaps(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     column, codes, cases = ranks.columns[j], codes_of(ranks, j), sample.cases
     n_codes, n_classes = column.n_values + column.gaps, len(sample.totals)
     if column.default >= 0:
         size = _gather_thin(ranks, j, sample, space)
-    elif n_codes * n_classes <= 2 * len(cases) + 32:
-        cells, width, size = space.cells, np.uint32(n_classes), 0
-        for i in range(len(cases)):
-            cells[codes[cases[i].row] * width + cases[i].label] += cases[i].weight
+    elif fits_in_cells(ranks, j, sample):
+        cells, size = space.cells, 0
+        count_cells(ranks, j, sample, cells)
         for code in range(n_codes):
             line = cells[code * n_classes :]
             for label in range(n_classes):
@@ -193,7 +218,7 @@ def _tally_with_gaps(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     return size
 
 
-@routine
+@inline
 def tally(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     """Fill `space.entries` and `space.known` from the cases where column j is known. Return the number of entries."""
     size, entries = _tally_with_gaps(ranks, j, sample, space), space.entries

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import copy, fill
+from .basics import ONE, copy, fill
 from .jit import inline, kernel, routine
 from .ranks import Ranks
 from .splits import EPSILON, Training, last_left_code
@@ -20,7 +20,7 @@ NODE = np.dtype(
         ("errors", "f8"),  # as a leaf
         ("charge", "f8"),  # the errors of the leaves below: counted when collapsing, estimated when pruning
         ("share", "f8"),  # of the parent's cases with a known value
-        ("signature", "u8"),  # a hash of the tests below
+        ("signature", "u8"),  # a hash of the tests below, once collapsed
         ("start", "i8"),  # its cases; -1 until they have been sent down
         ("stop", "i8"),
         ("column", "i4"),  # -1 for a leaf
@@ -84,7 +84,7 @@ def plant(tree: Tree) -> None:
 
 @inline
 def load_root(tree: Tree, cases: np.ndarray) -> None:
-    copy(cases, tree.cases)
+    copy(cases.view(np.uint64), tree.cases.view(np.uint64))
     tree.nodes[0].start, tree.nodes[0].stop = 0, len(cases)
     tree.used[CASES] = len(cases)
 
@@ -98,7 +98,7 @@ def weight_and_errors(counts: np.ndarray) -> tuple[float, float]:
     return weight, weight - largest
 
 
-@routine
+@inline
 def weigh(tree: Tree, v: int) -> None:
     node = tree.nodes[v]
     fill(tree.counts[v], 0.0)
@@ -111,7 +111,7 @@ def worth_splitting(training: Training, node: np.void) -> bool:
     return node.weight >= 2 * training.least_branch - EPSILON and node.errors >= EPSILON
 
 
-@routine
+@inline
 def sprout(training: Training, tree: Tree, v: int, test: np.void) -> bool:
     """Give node v the test and its children, if there is room for them."""
     node, column = tree.nodes[v], training.ranks.columns[test.column]
@@ -128,76 +128,100 @@ def sprout(training: Training, tree: Tree, v: int, test: np.void) -> bool:
     return True
 
 
+@inline
+def _halve(codes: np.ndarray, cut: int, cases: np.ndarray, out: np.ndarray) -> int:
+    """Fill `out` from the front with the cases that go left, and from the back with the others. Return the first's number."""
+    left, right = np.uint64(0), np.uint64(len(cases) - 1)
+    for i in range(len(cases)):
+        goes_right = np.uint64(codes[cases[i].row] > cut)
+        out[left] = out[right] = cases[i]
+        left += ONE - goes_right
+        right -= goes_right
+    return np.int64(left)
+
+
+@inline
+def _sort_out(ranks: Ranks, tree: Tree, node: np.void, cases: np.ndarray) -> int:
+    """Write each case's branch, a gap being the one after the last, and count them in `bounds[1]`. Return the gaps."""
+    column, branch, sizes, n_branches = ranks.columns[node.column], tree.branch, tree.bounds[1], node.n_children
+    if column.default >= 0:
+        index_cases(cases, tree.position)
+    read_codes(ranks, np.int64(node.column), cases, tree.position, branch)
+    if node.cut >= 0:
+        cut, gap = np.uint32(node.cut), np.uint32(column.n_values)
+        for i in range(len(cases)):
+            branch[i] = (branch[i] > cut) + (branch[i] == gap)
+    fill(sizes[: n_branches + 1], 0)
+    for i in range(len(cases)):
+        sizes[branch[i]] += 1
+    for b in range(n_branches):
+        if tree.nodes[node.first_child + b].absent and sizes[b]:
+            sizes[n_branches], sizes[b] = sizes[n_branches] + sizes[b], 0
+            for i in range(len(cases)):
+                branch[i] = n_branches if branch[i] == b else branch[i]
+    return sizes[n_branches]
+
+
+@inline
+def _share_out(tree: Tree, children: np.ndarray, cases: np.ndarray, learn: bool) -> None:
+    shares, known, n_present = tree.shares, 0.0, 0
+    fill(shares[: len(children) + 1], 0.0)
+    for i in range(len(cases)):
+        shares[tree.branch[i]] += cases[i].weight
+    for b in range(len(children)):
+        known += shares[b]
+        n_present += not children[b].absent
+    for b in range(len(children)):
+        learnt = shares[b] / known if known > EPSILON else (not children[b].absent) / n_present
+        shares[b] = learnt if learn else children[b].share
+
+
 @routine
 def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
     """Divide the cases `start:stop` among the branches of node v, using the room from `top` on. `span` is those three.
 
     Cases with a gap go down every branch with their weight shared out: by these cases if `learn`, and otherwise by
-    the children's shares. Without any, the cases are reordered where they are. Return the new top, or -1 if full.
+    the children's shares. The branches' ranges are left in `bounds`. Return the new top, or -1 if there is no room.
     """
     start, stop, top = span
     node, cases, branch, shares = tree.nodes[v], tree.cases[start:stop], tree.branch, tree.shares
-    n_branches, gap, cut = np.int64(node.n_children), ranks.columns[node.column].n_values, node.cut
-    children, first, cursor = tree.nodes[node.first_child :], tree.bounds[0], tree.bounds[1]
-    if ranks.columns[node.column].default >= 0:
-        index_cases(cases, tree.position)
-    read_codes(ranks, np.int64(node.column), cases, tree.position, branch)
-    fill(cursor[: n_branches + 1], 0)
-    fill(shares[: n_branches + 1], 0.0)
-    if cut >= 0:
-        n_right = n_gaps = 0
-        for i in range(len(cases)):
-            side = (branch[i] > cut) + (branch[i] == gap)
-            branch[i] = side
-            n_right += side == 1
-            n_gaps += side == 2
-        cursor[0], cursor[1], cursor[2] = len(cases) - n_right - n_gaps, n_right, n_gaps
-    else:
-        for i in range(len(cases)):
-            cursor[branch[i]] += 1
-        for b in range(n_branches):
-            if children[b].absent and cursor[b]:
-                cursor[n_branches] += cursor[b]
-                cursor[b] = 0
-                for i in range(len(cases)):
-                    branch[i] = n_branches if branch[i] == b else branch[i]
-        n_gaps = cursor[n_branches]
-    if n_gaps:
-        for i in range(len(cases)):
-            shares[branch[i]] += cases[i].weight
-        known = n_present = 0.0
-        for b in range(n_branches):
-            known += shares[b]
-            n_present += not children[b].absent
-        for b in range(n_branches):
-            learnt = shares[b] / known if known > EPSILON else (not children[b].absent) / n_present
-            shares[b] = learnt if learn else children[b].share
-    end = top
-    for b in range(n_branches):
-        first[b], end = end, end + cursor[b] + (n_gaps if shares[b] > EPSILON else 0)
-        cursor[b] = first[b]
+    column, n_branches = ranks.columns[node.column], np.int64(node.n_children)
+    first, cursor, end, n_gaps = tree.bounds[0], tree.bounds[1], top + len(cases), 0
     if end > len(tree.cases):
         return -1
-    for i in range(len(cases)):
-        if branch[i] < n_branches:
-            tree.cases[np.uint64(cursor[branch[i]])] = cases[i]
-            cursor[branch[i]] += 1
-            continue
+    if node.cut >= 0 and column.default < 0 and not column.gaps:
+        first[1] = cursor[0] = top + _halve(ranks.codes[column.start :], node.cut, cases, tree.cases[top:])
+        first[0], cursor[1] = top, end
+    else:
+        n_gaps, end = _sort_out(ranks, tree, node, cases), top
+        if n_gaps:
+            _share_out(tree, tree.nodes[node.first_child : node.first_child + n_branches], cases, learn)
         for b in range(n_branches):
-            if shares[b] > EPSILON:
-                part = tree.cases[cursor[b]]
-                part.row, part.label, part.weight = cases[i].row, cases[i].label, cases[i].weight * shares[b]
-                cursor[b] += 1
-    if n_gaps:
+            first[b], end = end, end + cursor[b] + (n_gaps if n_gaps and shares[b] > EPSILON else 0)
+            cursor[b] = first[b]
+        if end > len(tree.cases):
+            return -1
+        for i in range(len(cases)):
+            own = branch[i]
+            if own < n_branches:
+                place = cursor[own]
+                tree.cases[np.uint64(place)], cursor[own] = cases[i], place + 1
+                continue
+            for b in range(n_branches):
+                if shares[b] > EPSILON:
+                    part = tree.cases[np.uint64(cursor[b])]
+                    part.row, part.label, part.weight = cases[i].row, cases[i].label, cases[i].weight * shares[b]
+                    cursor[b] += 1
+    if n_gaps or 2 * end < len(tree.cases):
         return end
-    copy(tree.cases[top:end].view(np.uint64), cases.view(np.uint64))
+    copy(tree.cases[top:end].view(np.uint64), cases.view(np.uint64))  # room is short, so they go back, now in order
     for b in range(n_branches):
         first[b] += start - top
         cursor[b] += start - top
     return top
 
 
-@routine
+@inline
 def descend(ranks: Ranks, tree: Tree, v: int, top: int) -> int:
     """Give the children of node v their training cases. Return as `route` does."""
     node = tree.nodes[v]

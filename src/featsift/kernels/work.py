@@ -61,7 +61,7 @@ class Work:
                 if bar is not None:
                     bar.update()
                 elif time.monotonic() > self._show_from:
-                    from tqdm.auto import tqdm
+                    from tqdm import tqdm
 
                     bar = tqdm(total=total, initial=step + 1, desc=label, leave=False)
         finally:

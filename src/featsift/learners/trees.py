@@ -12,7 +12,7 @@ from ..kernels.work import Work, per_thread
 from ..table.points import spans
 
 BATCH_TESTS = 1 << 19
-MEMO_BYTES = 75  # for each unit of a memo's size
+MEMO_BYTES = 85  # for each unit of a memo's size
 
 
 def _tree_for(ranks: Ranks, n_classes: int, n_cases: int) -> Tree:
@@ -68,7 +68,8 @@ def grow(
     while True:
         tree = new_tree(ranks, n_classes, len(grown) + 1, n_cases)
         tree.nodes[:-1], tree.used[NODES] = grown, len(grown)
-        if growing.finish_tree(training, tree, cases, simplify):
+        tree.nodes["start"] = -1
+        if growing.finish_tree(training, tree, cases, simplify, np.zeros(1, np.uint64)):
             break
         n_cases *= 4
     kept = np.empty(len(grown), np.int64)
@@ -103,9 +104,7 @@ class TreeScorer:
         offers = np.empty(n_columns + 1, TEST), np.empty(n_columns + 1, np.int64)
         self.space = new_tally(ranks, self.n_classes), np.zeros((4, self.n_classes)), *offers
         n_cases = max(len(train), len(test))
-        self.tree = new_tree(
-            ranks, self.n_classes, 256 + 2 * n_cases, n_cases * (16 if ranks.columns["gaps"].any() else 3)
-        )
+        self.tree = new_tree(ranks, self.n_classes, 256 + 2 * n_cases, n_cases * (32 if n_cases < 5000 else 4))
         wanted = min(len(train) * n_columns * 8, self.budget // MEMO_BYTES // 2)
         self.memo = regrowing.new_memo(power_of_two(max(wanted, 4 * len(train), 1024)), self.n_classes)
 

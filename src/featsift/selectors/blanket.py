@@ -149,15 +149,19 @@ class MarkovBlanket(Selector):
         return {"relevance": self.relevance_, "blanket": blankets}
 
     def _by_chance(self, j: int, given: list[int]) -> float:
-        """The bits that an unrelated feature stays under 95% of the time, by the G-test."""
+        """The bits that an unrelated feature stays under 99.9% of the time, by the G-test."""
         freedom = (
             (self._levels[j] - 1) * (self._n_classes - 1) * min(np.prod(self._levels[given], dtype=float), self._n_rows)
         )
-        return float(chdtri(freedom, 0.05)) / (2 * self._n_rows * np.log(2)) if freedom else 0.0
+        return float(chdtri(freedom, 0.001)) / (2 * self._n_rows * np.log(2)) if freedom else 0.0
 
     def _why(self, j: int) -> str:
         given = [member for member in self._members[j] if member >= 0 and self._levels[member] > 1]
-        names, loss, alone = " and ".join(self._schema.names[given]), self.scores_[j], self.relevance_[j]
+        names, loss, alone = (
+            " and ".join(filter(None, [", ".join(self._schema.names[given[:-1]]), *self._schema.names[given[-1:]]])),
+            self.scores_[j],
+            self.relevance_[j],
+        )
         if alone <= self._by_chance(j, []) and loss <= self._by_chance(j, given):
             return f"irrelevant: its {alone:.2g} bits are within chance" if alone else "irrelevant: no information"
         if given and loss <= alone / 2:
