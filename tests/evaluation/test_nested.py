@@ -53,6 +53,7 @@ def test_inner_folds_hold_training_rows_alone_and_keep_groups_whole():
         assert not set(groups[train]) & set(groups[test])
 
 
-def test_one_group_cannot_be_split():
+@pytest.mark.parametrize("groups", [np.zeros(6), np.arange(6) % 2])
+def test_one_group_or_one_for_each_class_cannot_be_split(groups):
     with pytest.raises(ValueError, match="Too few groups"):
-        folds_within(np.arange(6), pd.Categorical([0, 1] * 3), np.zeros(6), 3)
+        folds_within(np.arange(6), pd.Categorical([0, 1] * 3), groups, 3)

@@ -99,7 +99,7 @@ def investigate(subject: Subject, trials: Trials) -> Findings:
     test_for_signal = signal.look_for_signal(table, y, groups, trials.seed, trials.n_jobs)
     estimate = score_intervals(chosen[chosen["metric"] == trials.metric], ["metric"]).iloc[0]
     facts = {
-        "read": _what_was_read(subject, test),
+        "read": _what_was_read(subject, rows, test),
         "leaks": find_leaks(subject.frame[suspects].iloc[rows], y, trials.seed),
         "signal": test_for_signal.as_facts(),
         "final": {"selector": final.selector, "learner": final.learner, "n_kept": n_kept, "score": final.score},
@@ -200,8 +200,8 @@ def _by_size(scores: pd.DataFrame, subject: Subject, trials: Trials) -> pd.DataF
     return means.reset_index()
 
 
-def _what_was_read(subject: Subject, test: np.ndarray | None) -> dict[str, Any]:
-    y = pd.Series(subject.y)
+def _what_was_read(subject: Subject, rows: np.ndarray, test: np.ndarray | None) -> dict[str, Any]:
+    y, groups = pd.Series(subject.y), subject.groups
     classes = isinstance(y.dtype, pd.CategoricalDtype)
     counts = y.value_counts() if classes else pd.Series()
     return {
@@ -210,7 +210,8 @@ def _what_was_read(subject: Subject, test: np.ndarray | None) -> dict[str, Any]:
         "test_rows": 0 if test is None else len(test),
         "dropped_rows": subject.n_dropped,
         "unlabelled_rows": subject.n_unlabelled,
-        "groups": None if subject.groups is None else len(np.unique(subject.groups)),
+        "groups": None if groups is None else len(np.unique(groups)),
+        "groups_in_both": 0 if groups is None or test is None else len(np.intersect1d(groups[rows], groups[test])),
         "classes": {str(name): count for name, count in counts.items() if count},
         "quartiles": None if classes else y.quantile([0, 0.25, 0.5, 0.75, 1]).tolist(),
         "notes": list(subject.notes),

@@ -24,10 +24,14 @@ def folds_within(
     """Folds over these rows alone, as row numbers of the whole table."""
     groups = None if groups is None else groups[rows]
     n_units = len(rows) if groups is None else len(np.unique(groups))
-    if n_units < 2:
-        raise ValueError(f"Too few {'rows' if groups is None else 'groups'}: a report needs folds within its folds.")
     labels = pd.Series(y).iloc[rows].array
-    folds = cross_validation(labels, groups, min(n_folds, n_units), n_repeats, seed)
+    folds = list(cross_validation(labels, groups, min(n_folds, n_units), n_repeats, seed)) if n_units > 1 else []
+    if not folds or any(len(labels[fold.train].unique()) < 2 for fold in folds):
+        units = "rows" if groups is None else "groups"
+        raise ValueError(
+            f"Too few {units}: a report needs folds within its folds, each with two values of the target to learn "
+            f"from. That takes at least three {units} of each of two classes."
+        )
     return [(rows[fold.train], rows[fold.test]) for fold in folds]
 
 

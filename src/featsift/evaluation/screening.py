@@ -10,9 +10,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-IGNORED = "ignored, as asked"
-GROUPS = "names the groups that the folds keep whole"
-
 NEARLY = 0.95  # of the values distinct, or of a run of whole numbers present
 FEWEST_VALUES = 10  # any column of fewer may be unique by chance
 

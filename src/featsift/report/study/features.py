@@ -25,18 +25,20 @@ def what_was_read(case: Case) -> None:
     """Rows, types, gaps, the target, and what was set aside."""
     read, columns = case.facts["read"], case.candidates
     kinds = {"number": "numbers", "category": "categories"}
-    types = " and ".join(f"{n:,} of {kinds[kind]}" for kind, n in columns["type"].value_counts().items())
+    types = " and ".join(f"{kinds[kind]} ({n:,})" for kind, n in columns["type"].value_counts().items())
     say(
         f"There are {count(read['rows'], 'labelled row')}, and {count(len(case.features), 'column')} beside the "
         "target. "
-        f"The features among them: {types}. {_other_rows(case)}\n\n{_gaps(case)}"
+        f"The features hold {types}. {_other_rows(case)}\n\n{_gaps(case)}"
     )
+    if read["groups_in_both"]:
+        say(f"> The test rows share {count(read['groups_in_both'], 'group')} with the rest, which may flatter them.")
     if read["notes"]:
         say("\n".join(f"- {escape(note)}" for note in read["notes"]))
     _target(case)
     aside = case.features[case.features["verdict"] == "set aside"]
     if aside.empty:
-        say("No column was set aside: none is constant or an identifier.")
+        say("No column was set aside.")
     else:
         by_reason = aside.groupby("reason", sort=False)["feature"]
         lines = "\n".join(f"- {listing(names)} ({escape(reason)})" for reason, names in by_reason)

@@ -117,9 +117,11 @@ def across_data_sets(cases: Sequence[Case]) -> None:
     for learner, own in scores.groupby("learner", sort=False):
         means = own.pivot_table("score", ["dataset", "measure"], "selector", sort=False)
         show_table(means.reset_index(), f"Held-out scores with {learner}", "{:.3f}")
-        if means.shape[1] > 1:
-            wins = wins_and_losses(own, corrected=True, alpha=LEVEL).rename(label)
+        wins = wins_and_losses(own, corrected=True, alpha=LEVEL).rename(label)
+        if wins["wins"].any():
             show(plot_wins(wins), f"Pairs won and lost with {label(learner)} (corrected t-test, each at {LEVEL:.0%})")
+        else:
+            say("No method clearly beats another on any of the data sets.")
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
