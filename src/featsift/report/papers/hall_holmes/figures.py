@@ -1,10 +1,8 @@
 """The benchmark's figures."""
 
-from dataclasses import replace
-
 import pandas as pd
 
-from featsift.report.papers.hall_holmes.study import LEARNERS, PROJECTIONS, Benchmark
+from featsift.report.papers.hall_holmes.study import PROJECTIONS, Benchmark
 from featsift.report.papers.paper import NotRun, Paper, exhibit, figure, label_once, need
 from featsift.report.plots import colours, plot_agreement, plot_critical_difference, plot_curves, plot_wins
 from featsift.report.results import where
@@ -30,7 +28,7 @@ def curves(paper: Paper, learner: str, columns: int = 5, size: tuple[float, floa
     points = where(points, labelled_share=points["labelled_share"].max())
     # Some folds have more components than others; a mean over a few of the folds would not be comparable.
     points = points[points["n_folds"] == points.groupby("dataset")["n_folds"].transform("max")]
-    points = need(points[~points["selector"].isin(["none", "PC-old"])].assign(mean=100 * points["mean"]))
+    points = need(points[~points["selector"].isin(["none", "PC-old"])]).eval("mean = 100 * mean")
     baselines = where(paper.scores, learner=learner, selector="none").groupby("dataset")["score"].mean()
     sets = points.groupby("dataset", sort=False)
     caption = f"{learner}: test accuracy with the first features of each ranking. {paper.absent_note}"
@@ -44,11 +42,12 @@ def curves(paper: Paper, learner: str, columns: int = 5, size: tuple[float, floa
 
 @exhibit
 def wins(paper: Benchmark) -> None:
-    tests = {"paper's test": paper, "corrected test": replace(paper, corrected=True)}
+    present = paper.present("PC-old")
     counts: dict[str, pd.DataFrame] = {}
-    for learner in LEARNERS:
-        order = paper.wins(learner).index
-        counts |= {f"{learner}, {test}": view.wins(learner).loc[order] for test, view in tests.items()}
+    for learner in paper.scores["learner"].unique():
+        by_test = {test: view.wins(learner, "score", present) for test, view in paper.tests.items()}
+        order = next(iter(by_test.values())).index
+        counts |= {f"{learner}, {test}": frame.loc[order] for test, frame in by_test.items()}
     reach = 1.2 * max(1, *(frame[["wins", "losses"]].max(axis=None) for frame in counts.values()))
     with figure(
         f"Significant differences in accuracy, by each test. {paper.absent_note}", counts, 2, (4.6, 2.2)

@@ -1,12 +1,13 @@
 """The benchmark's results in the terms of the paper: means by data set, gaps to its tables, wins and losses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import pandas as pd
 
 from featsift.evaluation.significance import wins_and_losses
-from featsift.report.papers.paper import NotRun, Paper, listing, need
+from featsift.report.papers.paper import NotRun, Paper, need
 from featsift.report.results import where
 
 LEARNERS = ["NB", "C4.5"]
@@ -36,8 +37,17 @@ class Benchmark(Paper):
 
     def require_comparable(self) -> None:
         if not self.comparable:
-            absent = f" (absent: {listing(self.results.absent)})" if self.results.absent else ""
-            raise NotRun(f"this needs totals over exactly the paper's data sets{absent}")
+            raise NotRun("this needs totals over exactly the paper's data sets")
+
+    @property
+    def tests(self) -> dict[str, Self]:
+        """These results as each test of significance sees them. The paper's needs more than one repetition."""
+        corrected = {"corrected test": replace(self, corrected=True)}
+        return {"paper's test": self, **corrected} if self.repeats > 1 else corrected
+
+    def present(self, projection: str) -> list[str]:
+        """Those of the paper's `schemes` that this run has."""
+        return [name for name in schemes(projection) if name in self.results.study["selectors"]]
 
     def means(self, learner: str, value: str = "score") -> pd.DataFrame:
         """Our mean `value` by data set and selector."""

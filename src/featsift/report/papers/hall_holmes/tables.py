@@ -99,19 +99,17 @@ def largest_gaps(paper: Benchmark, value: str = "score", count: int = 6) -> None
 @exhibit
 def wins(paper: Benchmark, learner: str, value: str = "score") -> None:
     """One of the paper's three tables of wins minus losses, by both tests and with either projection."""
-    tests = {"Paper's test": paper, "Corrected test": replace(paper, corrected=True)}
     counts = {}
     for projection in PROJECTIONS:
         if projection in paper.results.study["selectors"]:
-            present = [name for name in schemes(projection) if name in paper.results.study["selectors"]]
-            for test, view in tests.items():
-                counts[f"Ours, with {projection}", test] = view.wins(learner, value, present)
+            for test, view in paper.tests.items():
+                counts[f"Ours, with {projection}", test] = view.wins(learner, value, paper.present(projection))
     if not counts:
-        counts = {("Ours", test): view.wins(learner, value, _contenders(paper)) for test, view in tests.items()}
+        counts = {("Ours", test): view.wins(learner, value, _contenders(paper)) for test, view in paper.tests.items()}
     counts = {key: frame.rename({"PC-old": "PC"}) for key, frame in counts.items()}
     if paper.comparable and len(next(iter(counts.values()))) == len(schemes("PC")):
         theirs = where(paper.published("hall-holmes-wins"), learner=learner, measure=MEASURES[value].replace(" ", "_"))
-        counts = {("Published", "Paper's test"): theirs.set_index("selector"), **counts}
+        counts = {("Published", "paper's test"): theirs.set_index("selector"), **counts}
     note = "Each cell: net wins (wins–losses), over all pairs of schemes and all data sets."
     if paper.repeats != PUBLISHED_REPEATS:
         note += (
@@ -127,7 +125,7 @@ def wins_of_newcomers(paper: Benchmark) -> None:
     if newcomers:
         view = replace(paper, corrected=True)
         learners = paper.scores["learner"].unique()
-        counts = {("Corrected test", name): view.wins(name, "score", _contenders(paper)) for name in learners}
+        counts = {("corrected test", name): view.wins(name, "score", _contenders(paper)) for name in learners}
         paper.show(_records(counts), f"Wins and losses on accuracy when {listing(newcomers)} take part")
 
 

@@ -30,7 +30,8 @@ def _points(rows: pd.DataFrame) -> str:
 def corral_backward(paper: Blankets) -> Finding:
     kept = sorted(paper.ranking("corral", "backward-K2", 4))
     row = need(paper.first_split, dataset="corral", K=2, learner="C4.5").iloc[0]
-    words = f"it keeps {listing(kept)}; C4.5 goes from {row['none']:.1f}% to {row['backward']:.1f}%"
+    before = need(paper.scores, dataset="corral", selector="none", learner="C4.5", repeat=0)["score"].mean()
+    words = f"it keeps {listing(kept)}; C4.5 goes from {before:.1f}% to {row['backward']:.1f}%"
     return [kept == CONCEPT, row["backward"] == 100], words
 
 
@@ -91,7 +92,8 @@ def backward_wins(paper: Blankets) -> Finding:
     for learner, own in rows.groupby("learner", sort=False):
         backward, forward = (own["low"] > 0).sum(), (own["high"] < 0).sum()
         parts.append(backward > forward)
-        words.append(f"with {learner}, {backward} of {len(own)} favour backward and {forward} forward")
+        count = f"{backward} of {len(own)} favour backward and {forward} forward"
+        words.append(f"with {learner}, {count}, and the mean difference is {signed(own['mean'].mean())} points")
     return parts, "; ".join(words)
 
 

@@ -122,7 +122,7 @@ def backward_against_forward(paper: Blankets) -> None:
             plot_intervals(own, reference=0, ax=ax)
             theirs = ax.scatter(own["paper"], range(len(own)), marker="x", color=ORANGE, s=25)
             ax.legend([ax.lines[-1], theirs], ["ours", "the paper's one split"])
-        label_once(panels, "← forward is better      points of accuracy      backward is better →", "")
+        label_once(panels, "points of accuracy; above 0, backward is better", "")
 
 
 @exhibit

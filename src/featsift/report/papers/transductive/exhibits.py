@@ -4,6 +4,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
+from featsift.evaluation.significance import paired
 from featsift.report.display import escape, say
 from featsift.report.papers.paper import exhibit, figure, label_once, listing, need, signed
 from featsift.report.papers.transductive.study import KINDS, Transduction, across_sets, by_set
@@ -17,9 +18,8 @@ def headline(paper: Transduction) -> str:
     sets = by_set(paper.gains())
     means = listing(f"**{signed(mean)}** in {kind}" for kind, mean in sets.groupby("kind")["mean"].mean().items())
     return (
-        f"Averaged over sets, sizes and labelled shares, unlabelled rows change mRMR's score, in points, by {means}. "
-        f"The corrected interval shows a gain on {(sets['low'] > 0).sum()} of {len(sets)} sets "
-        f"and a loss on {(sets['high'] < 0).sum()}."
+        f"Unlabelled rows bring a clear gain on **{(sets['low'] > 0).sum()} of {len(sets)}** data sets, and a clear "
+        f"loss on {(sets['high'] < 0).sum()}. On average they change mRMR's score, in points, by {means}."
     )
 
 
@@ -60,7 +60,8 @@ def score_table(paper: Transduction, size: int) -> None:
     for share in dict.fromkeys([paper.shares[0], paper.shares[-1]]):
         own = where(scores, labelled_share=share)
         parts[f"{share:.0%} labelled"] = own.pivot_table("score", ["dataset", "metric"], "selector", sort=False)
-    paper.show(pd.concat(parts, axis=1), f"Mean scores with {size} features; none has all the features", "{:.3f}")
+    table = pd.concat(parts, axis=1).rename(columns={"none": "all"})
+    paper.show(table, f"Mean scores with all the features, and with {size} from each selector", "{:.3f}")
 
 
 @exhibit
@@ -68,7 +69,9 @@ def differences(paper: Transduction, of: str = "TmRMR", over: str = "mRMR") -> N
     gains = paper.gains(of, over)
     ends = dict.fromkeys([paper.shares[0], paper.shares[-1]])
     parts = {f"{share:.0%} labelled": where(gains, labelled_share=share) for share in ends} | {"all shares": gains}
-    caption = f"{of} minus {over}, averaged over sizes, with corrected 95% intervals. {paper.absent_note}"
+    caption = (
+        f"{of} minus {over}, averaged over sizes, with corrected 95% intervals. Scales differ. {paper.absent_note}"
+    )
     with figure(caption, parts, 3, (3.2, 0.7 + 0.22 * len(paper.sets)), sharey=True) as panels:
         for ax, own in zip(panels, parts.values(), strict=True):
             plot_intervals(by_set(own), reference=0, ax=ax)
@@ -116,6 +119,19 @@ def answer(paper: Transduction) -> None:
     say("\n".join(lines) + f"\n\n{escape(paper.absent_note)}")
 
 
+@exhibit
+def against_all_features(paper: Transduction) -> None:
+    """Whether selecting was worth it at all, at the largest size."""
+    scores = need(paper.scores, selector=["TmRMR", "none"])
+    size = scores["size"].max()
+    scores = scores[(scores["size"] == size) | (scores["selector"] == "none")]
+    sets = by_set(need(paired(scores, "none", ["dataset", "learner", "labelled_share"])))
+    say(
+        f"Selecting at all is another question. With {size:.0f} features, TmRMR scores above all the features on "
+        f"{(sets['mean'] > 0).sum()} of {len(sets)} sets; {_sides(sets.rename(index=escape))}."
+    )
+
+
 def _sides(estimates: pd.DataFrame) -> str:
     """Which rows' intervals lie wholly above or below 0."""
     sides = {"a gain": estimates[estimates["low"] > 0], "a loss": estimates[estimates["high"] < 0]}
@@ -140,5 +156,5 @@ def _curves(paper: Transduction, scores: pd.DataFrame, x: str, caption: str, lab
     sets = means.groupby("dataset", sort=False)
     with figure(f"{caption} {paper.absent_note}", [name for name, _ in sets], 4, (2.5, 1.95)) as panels:
         for ax, (name, own) in zip(panels, sets, strict=True):
-            plot_curves(own, x, "score", baseline=baselines.get(name), palette=palette, ax=ax)
+            plot_curves(own, x, "score", baseline=baselines.get(name), palette=palette, ax=ax, log=x == "size")
         label_once(panels, label, UNIT, None if x == "size" else PercentFormatter(1, decimals=0))
