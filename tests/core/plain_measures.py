@@ -1,4 +1,4 @@
-"""Slow, obvious versions of the measures and filters, written from the papers. Columns are lists with None for a gap."""
+"""Slow, obvious measures and filters, written from the papers. Columns are lists with None for a gap."""
 
 from collections import Counter
 from itertools import pairwise

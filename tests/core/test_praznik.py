@@ -39,7 +39,8 @@ def test_same_picks_in_the_same_order(seed, method):
 if __name__ == "__main__":
     script = """d <- read.csv(commandArgs(TRUE)[1], header=FALSE, colClasses="factor")
     for (m in c("MRMR", "JMI", "CMIM"))
-      cat(commandArgs(TRUE)[2], m, paste(getExportedValue("praznik", m)(d[-1], d[[1]], 25)$selection - 1, collapse=" "), "\\n", sep=",")"""
+      cat(commandArgs(TRUE)[2], m,
+          paste(getExportedValue("praznik", m)(d[-1], d[[1]], 25)$selection - 1, collapse=" "), "\\n", sep=",")"""
     lines = ["seed,method,picks\n"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "picks.R").write_text(script)

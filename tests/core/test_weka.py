@@ -41,7 +41,7 @@ def test_information_gain(name):
 
 def test_relieff(name):
     X, y, weka = load(name)
-    # Weka gives a tied last place to whichever row its order favours, and we share it. That matters where rows tie often.
+    # Weka gives a tied last place to whichever row its order favours, and we share it. Rows often tie in these.
     loose = dict.fromkeys(["zoo", "vote", "breast-cancer", "lymph", "soybean"], 0.02) | {
         "anneal": 1e-3,
         "ionosphere": 1e-3,
@@ -51,7 +51,7 @@ def test_relieff(name):
 
 def test_cfs(name):
     X, y, weka = load(name)
-    # Weka counts two independent attributes as wholly redundant, and we do not. The rankings part at the first such pair.
+    # Weka counts two independent attributes as wholly redundant, and we do not. The rankings part at such a pair.
     same = slice({"labor": 12, "arrhythmia": 29, "soybean": 31}.get(name))
     ranked = fs.CFS("all").fit(X, y)
     assert ranked.order_[same].tolist() == weka["cfs_forward"]["order"][same]
@@ -91,7 +91,8 @@ def test_naive_bayes(name):
     X, y, weka = load(name)
     predicted, probabilities = on_the_fixed_split(fs.NaiveBayes(), X, y)
     theirs = np.array(weka["naive_bayes"]["probabilities"])
-    # Weka predicts classes that it has never seen, by a narrow peak at 0, and its upper tails cancel to 0. We mend both.
+    # Weka predicts classes that it has never seen, by a narrow peak at 0, and its upper tails cancel to 0.
+    # We mend both.
     assert (predicted != weka["naive_bayes"]["predicted"]).sum() <= {"arrhythmia": 10, "heart-c": 1}.get(name, 0)
     seen = theirs * np.isin(y.cat.categories, y[np.arange(len(y)) % 3 > 0])
     off = np.abs(probabilities - seen / np.maximum(seen.sum(axis=1, keepdims=True), 1e-9)).max(axis=1) > 1e-5

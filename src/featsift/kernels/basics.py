@@ -8,19 +8,23 @@ from numba.extending import intrinsic
 
 from .jit import inline, kernel
 
+Record = Any  # one element of a structured array, whose fields numba reads as attributes
+
 TIE = 1e-12  # scores, distances and thresholds this close, relatively, are equal
 TIE_FLOOR = 0.01  # scores are differences of terms near 1, so the tolerance stops shrinking with them here
 ONE = np.uint64(1)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
+_intrinsic: Any = intrinsic  # callers leave out the first argument, which a type checker cannot know
 
-@intrinsic
+
+@_intrinsic
 def popcount(context: Any, word: Any) -> Any:
     """The number of set bits in a uint64."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@_intrinsic
 def lowest_bit(context: Any, word: Any) -> Any:
     """The position of the lowest set bit of a uint64 that is not 0."""
 
@@ -57,8 +61,8 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @inline
-def find_slot(keys: np.ndarray, key: int) -> int:
-    """Return where `key` is or belongs in a hash table whose length is a power of two, and where 0 marks a free slot."""
+def find_slot(keys: np.ndarray, key: int) -> np.int64:
+    """Return where `key` is or belongs in a hash table. Its length is a power of two, and 0 marks a free slot."""
     mask = len(keys) - 1
     slot = np.int64((np.uint64(key) * GOLDEN) >> np.uint64(32)) & mask
     while keys[slot] != 0 and keys[slot] != key:

@@ -62,7 +62,7 @@ def to_bytes(data: np.ndarray, gap: float, out: np.ndarray) -> bool:
 
 @kernel
 def byte_ranges(matrix: np.ndarray, across: bool, low: np.ndarray, high: np.ndarray) -> None:
-    """Lower `low` and raise `high` to cover each column's bytes plus one, so a gap is 0. Columns are lines unless `across`."""
+    """Widen `low` and `high` to each column's bytes plus one, so a gap is 0. Columns are lines unless `across`."""
     for i in range(len(matrix)):
         line = matrix[i]
         if across:

@@ -112,10 +112,10 @@ def _count_touched(coded: Coded, members: np.ndarray, n_groups: int, size: int, 
         stride //= feature.levels
         for entry in range(feature.start, feature.start + feature["size"]):
             row = coded.listed[entry, 0]
-            group = np.int64(coded.group[row]) if n_groups > 1 else 0
-            cells[keys[row] + group] -= 1
+            label = np.int64(coded.group[row]) if n_groups > 1 else 0
+            cells[keys[row] + label] -= 1
             keys[row] += coded.listed[entry, 1] * stride
-            cells[keys[row] + group] += 1
+            cells[keys[row] + label] += 1
     for j in members:
         for entry in range(coded.features[j].start, coded.features[j].start + coded.features[j]["size"]):
             keys[coded.listed[entry, 0]] = 0

@@ -16,7 +16,7 @@ def _midpoint(values: np.ndarray, entries: np.ndarray, position: int) -> float:
 
 @routine
 def _side(entries: np.ndarray, counts: np.ndarray, table: NLogN) -> tuple[int, int, int]:
-    """Count the classes into `counts`. Return the rows, the classes present, and rows × class entropy in fixed point."""
+    """Fill `counts` by class. Return the rows, the classes present, and rows × class entropy in fixed point."""
     fill(counts, 0)
     for i in range(len(entries)):
         counts[entries[i].label] += np.int64(entries[i].weight)
@@ -37,7 +37,7 @@ def _accepted_cut(entries: np.ndarray, better_encoding: bool, table: NLogN, coun
         return 0
     fill(left, 0)
     spread = f[n_rows] - whole
-    least, best, candidates, n_left, margin = whole, 0, 0, 0, np.int64(whole * TIE)
+    least, best, candidates, n_left, margin = whole, 0, 0, np.int64(0), np.int64(whole * TIE)
     for i in range(len(entries) - 1):
         label, moved = entries[i].label, np.int64(entries[i].weight)
         had, has = left[label], right[label]

@@ -57,8 +57,8 @@ def conditional_relevance(
         out[k] = bits(coded.table, about_class(coded, n_given + 1, counter) - before, len(coded.group))
 
 
-# A lazy search. Information is never negative, so a score that has not yet met the latest picks bounds the true one from
-# above, and most candidates fall behind the leader without being brought up to date.
+# A lazy search. Information is never negative, so a score that has not yet met the latest picks bounds the true one
+# from above, and most candidates fall behind the leader without being brought up to date.
 DIFFERENCE, QUOTIENT, MINIMUM = 0, 1, 2
 LEAST_REDUNDANCY = 1e-12  # keeps the quotient finite, and in order of relevance, where nothing is redundant
 
@@ -89,8 +89,8 @@ def _catch_up(coded: Coded, rule: int, picks: np.ndarray, state: tuple, j: int, 
 def lazy_scores(coded: Coded, rule: int, picks: np.ndarray, state: tuple, others: np.ndarray, counter: Counter) -> None:
     """Score `others` exactly where they might be the best of them, and by a bound that is not the best elsewhere.
 
-    `state` holds, by column: the relevance; the sum of I(column; pick), or for MINIMUM the least I(column; class | pick);
-    the number of picks that this covers; and the score.
+    `state` holds, by column: the relevance; the sum of I(column; pick), or for MINIMUM the least
+    I(column; class | pick); the number of picks that this covers; and the score.
     """
     relevance, memory, _, scores = state
     leader, best = -1, -np.inf

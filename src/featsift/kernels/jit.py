@@ -5,6 +5,7 @@ lets them run without numba's reference counting, which otherwise costs more tha
 """
 
 import contextlib
+import functools
 import hashlib
 import sys
 import time
@@ -15,7 +16,8 @@ from typing import Any
 import numba
 from numba.core import event
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_jit: Any = functools.partial(numba.njit, **_OPTIONS)
 _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
@@ -24,7 +26,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     # numba watches only the function's own file, but names the cache entry after __qualname__. With a digest of all
     # kernel sources in that name, an edit to a callee in another file is noticed too.
     function.__qualname__ += "_" + _SOURCES.hexdigest()[:12]
-    compiled = numba.jit(**_OPTIONS)(function)
+    compiled = _jit(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so every process compiles
         compiled.enable_caching()
     return compiled
@@ -32,7 +34,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that only other kernels call."""
-    return numba.jit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    return _jit(function, no_cpython_wrapper=True, **options)
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -40,8 +42,12 @@ def inline(function: Callable[..., Any]) -> Any:
     return routine(function, forceinline=True)
 
 
-def view(function: Callable[..., Any]) -> Any:
-    """Paste a function that returns part of an array into its callers: without reference counts it cannot be called."""
+def pasted(function: Callable[..., Any]) -> Any:
+    """Paste a function's source into its callers.
+
+    A function that returns part of an array needs this, there being no reference counts. It also saves compile time for
+    a large step with one caller, since numba optimises a routine again in every routine above it.
+    """
     return routine(function, inline="always")
 
 

@@ -132,9 +132,9 @@ def fill_lanes(
 ) -> None:
     """Fill the lanes of the rows `order[start:stop]`, and give each its own part of a distance and its rounding error.
 
-    The matrix has the numeric columns first, then the categorical ones with gaps, then the rest. As a code of its own, a
-    categorical gap differs by 1, or by 0 from another gap, where 1 − 1/V is right. With m = 1 for a gap, the correction
-    is −(m₁ + m₂)/V + min(m₁, m₂)·(1 + 1/V): a part for each row, and an overlap that is added.
+    The matrix has the numeric columns first, then the categorical ones with gaps, then the rest. As a code of its own,
+    a categorical gap differs by 1, or by 0 from another gap, where 1 − 1/V is right. With m = 1 for a gap, the
+    correction is −(m₁ + m₂)/V + min(m₁, m₂)·(1 + 1/V): a part for each row, and an overlap that is added.
     """
     (low, scale, inverse_sizes), (start, stop), (near, same, gaps, own, errors) = columns, span, out
     for i in range(start, stop):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .basics import copy, fill, scramble
-from .jit import inline, routine
+from .basics import Record, copy, fill, scramble
+from .jit import inline, pasted, routine
 from .splits import EPSILON, Training
 from .tally import add_by_class
 from .tree import CASES, NODES, Tree, descend, push, route, weigh, weight_and_errors
@@ -14,7 +14,7 @@ SLACK = 0.1 + EPSILON  # the simpler tree wins unless it is charged this much mo
 
 
 @inline
-def _name(node: np.void) -> np.uint64:
+def _name(node: Record) -> np.uint64:
     """A hash of a subtree's cases and tests."""
     return scramble(node.signature + np.uint64(node.memo))
 
@@ -61,7 +61,7 @@ def _charge(training: Training, weight: float, errors: float) -> float:
     )
 
 
-@inline
+@pasted
 def _raised_charge(training: Training, tree: Tree, v: int, heavy: int, room: tuple, limit: float) -> float:
     """Charge the subtree `heavy` with all the cases of its parent v, stopping once past `limit`. NaN if out of room.
 
@@ -117,7 +117,7 @@ def _merge_repeats(cases: np.ndarray, position: np.ndarray) -> int:
     return size
 
 
-@inline
+@pasted
 def _gather_children(training: Training, tree: Tree, v: int) -> int:
     """Give node v its children's counts and charges, and them their shares. Return the heaviest, the last on a tie."""
     node, counts, heavy, heaviest = tree.nodes[v], tree.counts[v], 0, 0.0

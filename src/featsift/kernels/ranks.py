@@ -1,11 +1,11 @@
 """Columns as ranks: each value is its place among the column's distinct values, so a column is sorted only once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .basics import TIE, count_below, fill, starts
-from .jit import inline, kernel, routine, view
+from .jit import inline, kernel, pasted, routine
 
 COLUMN = np.dtype(
     [
@@ -57,19 +57,19 @@ def assemble(n_rows: int, columns: np.ndarray, codes: np.ndarray, rows: np.ndarr
     return Ranks(n_rows, bool(thin.any()), columns, codes, rows, values)
 
 
-@view
+@pasted
 def codes_of(ranks: Ranks, j: int) -> np.ndarray:
     column = ranks.columns[j]
     return ranks.codes[column.start : column.start + column["size"]]
 
 
-@view
+@pasted
 def rows_of(ranks: Ranks, j: int) -> np.ndarray:
     column = ranks.columns[j]
     return ranks.rows[column.row_start : column.row_start + column["size"]]
 
 
-@view
+@pasted
 def values_of(ranks: Ranks, j: int) -> np.ndarray:
     column = ranks.columns[j]
     return ranks.values[column.value_start : column.value_start + column.n_values]
@@ -83,7 +83,8 @@ def apart(low: float, high: float) -> bool:
 @routine
 def _whole_range(data: np.ndarray) -> tuple[int, int]:
     """Return the least and the greatest of 0 and the known values, or an empty range unless all are modest integers."""
-    low = high = 0
+    low: Any = 0
+    high: Any = 0
     for first in range(0, len(data), 256):
         part, odd = data[first : first + 256], False
         for i in range(len(part)):
@@ -166,7 +167,7 @@ def rank_by_order(raw: Ranks, data: np.ndarray, which: np.ndarray, orders: np.nd
 
 
 @routine
-def _dominant(codes: np.ndarray) -> int:
+def _dominant(codes: np.ndarray) -> np.int64 | int:
     """Return the code that nearly all rows share, or -1. Three spread rows vote for the one to check."""
     a, b, c = codes[0], codes[len(codes) // 2], codes[len(codes) - 1]
     guess, others = b if b == c else a, 0

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import ONE, copy, fill, find_slot
-from .jit import inline, kernel, routine
+from .basics import ONE, Record, copy, fill, find_slot
+from .jit import inline, kernel, pasted, routine
 from .pruning import collapse, prune
 from .splits import EPSILON, TEST, Training, choose_test, offer_test
 from .tally import Sample, index_cases
@@ -63,7 +63,7 @@ def new_memo(size: int, n_classes: int) -> Memo:
     return memo
 
 
-@inline
+@routine
 def _send_down(training: Training, tree: Tree, v: int, cases: np.ndarray) -> bool:
     """See that node v has its cases."""
     if tree.nodes[0].start < 0:
@@ -82,7 +82,7 @@ def _send_down(training: Training, tree: Tree, v: int, cases: np.ndarray) -> boo
 
 
 @inline
-def _share(training: Training, memo: Memo, state: np.void, t: int) -> bool:
+def _share(training: Training, memo: Memo, state: Record, t: int) -> bool:
     """Count an offer among the shared ones. Keep it unless a kept one would always be chosen in its place."""
     test = memo.tests[t]
     state.all_gains += test.gain
@@ -105,7 +105,7 @@ def _share(training: Training, memo: Memo, state: np.void, t: int) -> bool:
 
 
 @inline
-def _choose(training: Training, memo: Memo, state: np.void, t: int, all_many: bool, space: tuple) -> int:
+def _choose(training: Training, memo: Memo, state: Record, t: int, all_many: bool, space: tuple) -> int:
     """Return the place in the memo of the best of the state's offers and the candidate's offer t, or -1."""
     offers, places = space
     gains, n_gains = (state.all_gains, state.n_all_gains) if all_many else (state.gains, state.n_gains)
@@ -123,7 +123,7 @@ def _choose(training: Training, memo: Memo, state: np.void, t: int, all_many: bo
     return places[chosen] if chosen >= 0 else -1
 
 
-@routine
+@pasted
 def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np.ndarray, space: tuple) -> int:
     """Grow the unpruned tree of `subset`: the shared columns, the candidate, and whether all have many values."""
     (base, candidate, all_many), (tallies, sides, offers, places), used = subset, space, memo.used

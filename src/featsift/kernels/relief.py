@@ -186,7 +186,7 @@ class Lists(NamedTuple):
     """A sparse matrix by rows or by columns, with each entry's difference from 0."""
 
     start: np.ndarray
-    index: np.ndarray
+    indices: np.ndarray
     values: np.ndarray
     from_zero: np.ndarray
 
@@ -207,10 +207,10 @@ def sparse_distances(
         for row in range(len(norms)):
             line[row] = norms[row] + norms[probe]
         for entry in range(by_row.start[probe], by_row.start[probe + 1]):
-            j, value, own = by_row.index[entry], by_row.values[entry], by_row.from_zero[entry]
+            j, value, own = by_row.indices[entry], by_row.values[entry], by_row.from_zero[entry]
             for other in range(by_column.start[j], by_column.start[j + 1]):
                 between = difference(metric, j, value, by_column.values[other])
-                line[by_column.index[other]] += between - own - by_column.from_zero[other]
+                line[by_column.indices[other]] += between - own - by_column.from_zero[other]
 
 
 @kernel
@@ -222,16 +222,16 @@ def add_sparse_weights(
     for p in range(len(probes)):
         first, stop, total = by_row.start[probes[p]], by_row.start[probes[p] + 1], 0.0
         for entry in range(first, stop):
-            line[by_row.index[entry]] = by_row.values[entry]
+            line[by_row.indices[entry]] = by_row.values[entry]
         for i in range(ends[p], ends[p + 1]):
             total += coefficients[i]
             for entry in range(np.uint64(by_row.start[rows[i]]), np.uint64(by_row.start[rows[i] + 1])):
-                j, change = by_row.index[entry], by_row.from_zero[entry]
+                j, change = by_row.indices[entry], by_row.from_zero[entry]
                 if line[j] != 0:
                     change = difference(metric, j, line[j], by_row.values[entry]) - difference(
                         metric, j, line[j], np.float64(0)
                     )
                 weights[j] += coefficients[i] * change
         for entry in range(first, stop):
-            weights[by_row.index[entry]] += total * by_row.from_zero[entry]
-            line[by_row.index[entry]] = 0.0
+            weights[by_row.indices[entry]] += total * by_row.from_zero[entry]
+            line[by_row.indices[entry]] = 0.0

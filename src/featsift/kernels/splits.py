@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import ONE, TIE, copy, count_below, fill
+from .basics import ONE, TIE, Record, copy, count_below, fill
 from .entropy import NLogN, x_log_x
 from .jit import inline, routine
 from .ranks import Ranks, apart, values_of
@@ -128,7 +128,7 @@ def _by_threshold(training: Training, j: int, entries: np.ndarray, node: tuple, 
 
 
 @routine
-def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: np.ndarray, test: np.void) -> None:
+def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: np.ndarray, test: Record) -> None:
     """Write column j's test at a node to `test`. `sides` is [4, class], and its first line is zero between calls."""
     column, table, known = training.ranks.columns[j], training.table, space.known
     test.column = test.next = test.child = -1
@@ -173,7 +173,7 @@ def choose_test(tests: np.ndarray, mean_gain: float) -> int:
 
 
 @routine
-def last_left_code(training: Training, test: np.void) -> int:
+def last_left_code(training: Training, test: Record) -> np.int64:
     """Lower a numeric test's midpoint to the largest training value at most that, and return its code."""
     values = values_of(training.ranks, test.column)
     present = training.present[training.ranks.columns[test.column].value_start :]

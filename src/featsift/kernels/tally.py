@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .basics import ONE, copy, count_below, fill, lowest_bit, set_bit
-from .jit import inline, kernel
+from .jit import inline, kernel, pasted
 from .ranks import Ranks, codes_of, rows_of
 
 CASE = np.dtype([("row", "u4"), ("label", "u4"), ("weight", "f8")], align=True)
@@ -122,7 +122,7 @@ def _put(entries: np.ndarray, i: int, code: int, label: int, weight: float) -> N
     entry.code, entry.label, entry.weight = code, label, weight
 
 
-@inline
+@pasted
 def _gather_thin(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     codes, rows, cases, size = codes_of(ranks, j), rows_of(ranks, j), sample.cases, 0
     if _few_cases(ranks, j, cases):
@@ -194,7 +194,7 @@ def count_cells(ranks: Ranks, j: int, sample: Sample, cells: np.ndarray) -> None
         cells[codes[cases[i].row] * width + cases[i].label] += cases[i].weight
 
 
-@inline
+@pasted
 def _tally_with_gaps(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     column, codes, cases = ranks.columns[j], codes_of(ranks, j), sample.cases
     n_codes, n_classes = column.n_values + column.gaps, len(sample.totals)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import ONE, copy, fill
-from .jit import inline, kernel, routine
+from .basics import ONE, Record, copy, fill
+from .jit import inline, kernel, pasted, routine
 from .ranks import Ranks
 from .splits import EPSILON, Training, last_left_code
 from .tally import CASE, add_by_class, index_cases, read_codes
@@ -107,12 +107,12 @@ def weigh(tree: Tree, v: int) -> None:
 
 
 @inline
-def worth_splitting(training: Training, node: np.void) -> bool:
+def worth_splitting(training: Training, node: Record) -> bool:
     return node.weight >= 2 * training.least_branch - EPSILON and node.errors >= EPSILON
 
 
 @inline
-def sprout(training: Training, tree: Tree, v: int, test: np.void) -> bool:
+def sprout(training: Training, tree: Tree, v: int, test: Record) -> bool:
     """Give node v the test and its children, if there is room for them."""
     node, column = tree.nodes[v], training.ranks.columns[test.column]
     first, n_children = tree.used[NODES], column.n_values if column.categorical else 2
@@ -129,8 +129,8 @@ def sprout(training: Training, tree: Tree, v: int, test: np.void) -> bool:
 
 
 @inline
-def _halve(codes: np.ndarray, cut: int, cases: np.ndarray, out: np.ndarray) -> int:
-    """Fill `out` from the front with the cases that go left, and from the back with the others. Return the first's number."""
+def _halve(codes: np.ndarray, cut: int, cases: np.ndarray, out: np.ndarray) -> np.int64:
+    """Put the cases that go left at the front of `out` and the rest at the back. Return how many go left."""
     left, right = np.uint64(0), np.uint64(len(cases) - 1)
     for i in range(len(cases)):
         goes_right = np.uint64(codes[cases[i].row] > cut)
@@ -140,8 +140,8 @@ def _halve(codes: np.ndarray, cut: int, cases: np.ndarray, out: np.ndarray) -> i
     return np.int64(left)
 
 
-@inline
-def _sort_out(ranks: Ranks, tree: Tree, node: np.void, cases: np.ndarray) -> int:
+@pasted
+def _sort_out(ranks: Ranks, tree: Tree, node: Record, cases: np.ndarray) -> int:
     """Write each case's branch, a gap being the one after the last, and count them in `bounds[1]`. Return the gaps."""
     column, branch, sizes, n_branches = ranks.columns[node.column], tree.branch, tree.bounds[1], node.n_children
     if column.default >= 0:
@@ -221,7 +221,7 @@ def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
     return top
 
 
-@inline
+@pasted
 def descend(ranks: Ranks, tree: Tree, v: int, top: int) -> int:
     """Give the children of node v their training cases. Return as `route` does."""
     node = tree.nodes[v]

@@ -20,7 +20,7 @@ from .trees import TreeScorer, grow, probabilities
 
 
 class C45(Learner):
-    """A decision tree by gain ratio, with a branch for each category, fractional cases for gaps, and pessimistic pruning.
+    """A decision tree by gain ratio, with a branch per category, fractional cases for gaps, and pessimistic pruning.
 
     Parameters
     ----------
@@ -110,7 +110,7 @@ class C45(Learner):
         return TreeScorer(self._training(ranks, target, train), train, test, target.codes, options)
 
     def export_text(self) -> str:
-        """Return the tree, a branch to a line. A leaf shows its class, its training weight and the part misclassified."""
+        """Return the tree, a branch to a line. A leaf shows its class, its training weight and its errors."""
         check_is_fitted(self)
         lines, waiting = [], [(0, 0, -1, "")]
         while waiting:
@@ -127,7 +127,7 @@ class C45(Learner):
             waiting += [(child, v, depth + 1, test) for child, test in reversed(branches)]
         return "\n".join(lines)
 
-    def _branches(self, node: np.void) -> list[str]:
+    def _branches(self, node: Any) -> list[str]:
         j, points = int(self._columns[node["column"]]), self._points.of(node["column"])
         name, categories = self._schema.names[j], self._schema.categories.get(j)
         if node["cut"] >= 0:

@@ -39,7 +39,7 @@ def make_folds(cv: Any, y: Any, groups: Any = None, random_state: Any = 0, n_rep
 
 
 def _deal(target: Target, n_folds: int, random: Any) -> np.ndarray:
-    """Deal shuffled rows round, class by class. Unlike StratifiedKFold this takes classes of any size, whatever their names."""
+    """Deal shuffled rows round, class by class. Unlike StratifiedKFold, this takes classes of any size."""
     order = random.permutation(len(target))
     if target.classes is not None:
         first_row = np.unique(target.codes, return_index=True)[1]

@@ -22,7 +22,7 @@ from .folds import Folds
 
 COUNTED = (None, "accuracy", "balanced_accuracy")
 BUDGET_BYTES = 1 << 30  # shared by the folds of a search, for what they remember
-JOBS_AT_ONCE_NS = 2e8
+JOBS_AT_ONCE_NS = 1e8
 
 
 def target_for(estimator: Any, y: Any) -> Target:
@@ -37,7 +37,7 @@ def _settle_types(estimator: Any, table: Table) -> tuple[Any, Table]:
     if not isinstance(estimator, Learner):
         return estimator, table
     settled = copy(estimator)
-    vars(settled).update(categorical_features="from_dtype", n_jobs=1, progress=False)
+    settled.__dict__.update(categorical_features="from_dtype", n_jobs=1, progress=False)
     return settled, encode(table, estimator.categorical_features)
 
 
@@ -81,14 +81,16 @@ class SubsetScorer:
             if done == len(jobs):
                 break
             part = jobs[done : done + max(1, min(int(JOBS_AT_ONCE_NS / self.job_ns), 256))]
-            started = time.perf_counter_ns()
-            hits = self.work.each(
-                lambda f, part=part: self.incremental[f](base, part), len(self.folds), self.job_ns * len(part)
-            )
-            self.job_ns = (time.perf_counter_ns() - started) / len(part) / len(self.folds) * 2
-            parts.append(sum(hits))
+            parts.append(self._count_hits(base, part))
             done += len(part)
         return self._from_hits(np.concatenate(parts))
+
+    def _count_hits(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
+        """Ask every fold, and note how long a job takes, which decides on threads and on the next batch's size."""
+        started, n_folds = time.perf_counter_ns(), len(self.folds)
+        hits = self.work.each(lambda fold: self.incremental[fold](base, jobs), n_folds, self.job_ns * len(jobs))
+        self.job_ns = (time.perf_counter_ns() - started) * self.work.threads / (len(jobs) * n_folds)
+        return np.sum(hits, axis=0)
 
     def _from_hits(self, hits: np.ndarray) -> np.ndarray:
         return hits.sum(axis=1) / self.divisors if len(self.divisors) == 1 else (hits / self.divisors).sum(axis=1)
@@ -101,7 +103,8 @@ class SubsetScorer:
     def _refit_one(self, columns: np.ndarray) -> Any:
         """Return the hits by class, the scorer's mean weighted by fold size, or else R² over all test rows."""
         table, target, ours = self.table.select(columns), self.target, isinstance(self.estimator, Learner)
-        data, labels = table if ours else table.to_data(), np.asarray(target.to_data())
+        data: Any = table if ours else table.to_data()
+        labels = np.asarray(target.to_data())
         rows_of = data.take if ours or hasattr(data, "iloc") else data.__getitem__
         results, tested = [], np.concatenate([test for _, test in self.folds])
         for train, test in self.folds:

@@ -53,7 +53,7 @@ class Information:
         by_rows = np.where(features["form"] == LISTED, 2 * features["size"], len(coded.group))
         return 50 + float(np.where(features["form"] == PLANES, by_planes, by_rows).mean())
 
-    def across(self, kernel: Any, j: int, others: np.ndarray | None, out: Any) -> None:
+    def across(self, kernel: Any, j: int | np.integer, others: np.ndarray | None, out: Any) -> None:
         """Run a kernel that measures column `j` against `others`, in parallel."""
         which = np.arange(self.n_columns) if others is None else others
         self.work.run(
@@ -82,7 +82,7 @@ class Information:
         """SU(column, target) = 2·I / (H(column) + H(target))."""
         return 2 * self.relevance() / np.maximum(self.entropy + self.class_entropy, NOISE_BITS)
 
-    def mutual(self, j: int, others: np.ndarray | None = None) -> np.ndarray:
+    def mutual(self, j: int | np.integer, others: np.ndarray | None = None) -> np.ndarray:
         """I(column j; each column)."""
         out = np.zeros(self.n_columns)
         self.across(kernels.mutual_with, j, others, out)

@@ -61,7 +61,7 @@ def by_score(task: Task, scores: np.ndarray) -> Ranking:
 def resolve_size(wanted: Any, available: int) -> int | None:
     """Turn `n_features_to_select` into a count, or None."""
     if wanted is None or (isinstance(wanted, str) and wanted == "all"):
-        return wanted and available
+        return None if wanted is None else available
     if isinstance(wanted, Integral) and not isinstance(wanted, bool) and int(wanted) > 0:
         if int(wanted) > available:
             raise ValueError(f"n_features_to_select is {wanted}, but there are only {available} feature(s).")
@@ -114,7 +114,7 @@ class Selector(SelectorMixin, TableEstimator):
 
     def _set_arguments(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments unchanged, as scikit-learn asks."""
-        vars(self).update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
+        self.__dict__.update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
 
     n_features_to_select: Any
     always_keep: Any

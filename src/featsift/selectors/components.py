@@ -24,8 +24,8 @@ def _decompose(matrix: Any, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n_rows, n_columns = matrix.shape
     if min(n_rows, n_columns) > LARGEST_SIDE:
         raise ValueError(
-            f"Principal components of {n_rows:,} rows and {n_columns:,} encoded columns do not fit: one of the two must be "
-            f"at most {LARGEST_SIDE:,}. Select features first, or use scikit-learn's TruncatedSVD."
+            f"Principal components of {n_rows:,} rows and {n_columns:,} encoded columns do not fit: one of the two "
+            f"must be at most {LARGEST_SIDE:,}. Select features first, or use scikit-learn's TruncatedSVD."
         )
     products = matrix.T @ matrix if n_columns <= n_rows else matrix @ matrix.T
     products = products.toarray() if sparse.issparse(products) else products
@@ -84,7 +84,8 @@ class PrincipalComponents(TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.projection not in PROJECTIONS or not 0 < self.variance <= 1:
             raise ValueError(
-                f"projection must be one of {PROJECTIONS} and variance in (0, 1], not {self.projection!r} and {self.variance}."
+                f"projection must be one of {PROJECTIONS} and variance in (0, 1], "
+                f"not {self.projection!r} and {self.variance}."
             )
         table = self._fit_table(X)
         if table.n_rows < 2:
@@ -93,7 +94,7 @@ class PrincipalComponents(TransformerMixin, TableEstimator):
         matrix, mean = design.scaled(table, design.mean, design.deviation, Work(self.n_jobs))
         values, vectors = _decompose(matrix, mean)
         self.eigenvalues_ = np.pad(values, (0, matrix.shape[1] - len(values)))
-        n_varying = np.count_nonzero(values)
+        n_varying = int(np.count_nonzero(values))
         size = resolve_size(
             self.n_features_to_select, len(values) if isinstance(self.n_features_to_select, int) else n_varying
         )

@@ -18,7 +18,7 @@ from .wrapper import LearnerSelector
 
 
 class RankCV(LearnerSelector):
-    """Rank the features once, then keep the prefix with which the estimator cross-validates best, the smallest on a tie.
+    """Rank the features once, then keep the prefix with which the estimator cross-validates best.
 
     The ranking has seen every inner fold, so `cv_scores_` flatters, above all on wide data. `AutoSelect` ranks again
     in each fold.
@@ -72,7 +72,8 @@ class RankCV(LearnerSelector):
             *((table, task.target) if ours else (table.to_data(), task.target.to_data())), **extra
         )
         order, scores = _ranking_of(ranker, task.forced)
-        estimator, features = self.estimator, table
+        estimator = self.estimator
+        features: Any = table
         if isinstance(ranker, PrincipalComponents):
             if len(task.forced):
                 raise ValueError("always_keep names columns, but principal components replace them all.")

@@ -54,8 +54,8 @@ def relief_weights(
 class ReliefF(Selector):
     """Weigh each feature by how much more it differs on a row's nearest misses than on its nearest hits.
 
-    It finds features that matter only together. By default it keeps the better half. Numeric columns are scaled by their
-    range, not cut. Rows that tie for the last neighbour's place share it, so the order of the rows does not matter.
+    It finds features that matter only together. By default it keeps the better half. Numeric columns are scaled by
+    their range, not cut. Rows that tie for the last neighbour's place share it, so row order does not matter.
 
     Parameters
     ----------

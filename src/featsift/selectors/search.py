@@ -12,7 +12,7 @@ class Criterion:
     blind = False  # a column that tells something about the class may score no better than a constant one
 
     def score(self, candidates: np.ndarray) -> np.ndarray:
-        """Return an array by column of what each candidate would score. One that cannot win may have any losing score."""
+        """Return, by column, what each candidate would score. One that cannot win may have any losing score."""
         raise NotImplementedError
 
     def add(self, j: int) -> None:

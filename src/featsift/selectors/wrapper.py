@@ -55,8 +55,9 @@ class Accuracy(Criterion):
 
 
 class Wrapper(LearnerSelector):
-    """Add the feature with which the estimator scores best. By default, keep the best prefix once five steps gain nothing.
+    """Add the feature with which the estimator scores best.
 
+    By default it keeps the best prefix, once five steps have gained nothing.
     `NaiveBayes` and `C45` are scored incrementally, with the same result as refitting. Any other estimator is refitted,
     on the columns as they were given.
 

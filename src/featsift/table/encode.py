@@ -49,11 +49,11 @@ def encode_like(X: Any, schema: Schema, extend: bool = False) -> Table:
 
 
 def as_container(X: Any) -> Any:
-    """Return a DataFrame, sparse matrix, `Table` or two-dimensional array that is not empty, or raise scikit-learn's error."""
+    """Return a DataFrame, sparse matrix, `Table` or 2-D array that is not empty, or raise scikit-learn's error."""
     if not isinstance(X, pd.DataFrame | Table) and hasattr(X, "columns"):  # another library's frame
         X = pd.DataFrame({name: np.asarray(X[name]) for name in getattr(X, "column_names", X.columns)})
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.result_type(X.dtype, np.float32) if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     if isinstance(X, list | tuple):  # numpy would turn the numbers beside text into text
         X = np.array(X, dtype=object) if np.asarray(X).dtype.kind in "US" else np.asarray(X)
     usual = isinstance(X, pd.DataFrame | Table) or (

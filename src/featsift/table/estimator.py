@@ -32,7 +32,7 @@ class TableEstimator(BaseEstimator):
         table = encode(X, self.categorical_features)
         labels = table.schema.labels
         self._schema, self.n_features_in_ = table.schema, table.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame):
             if not X.columns.is_unique:
                 raise ValueError(f"Two columns are named {X.columns[X.columns.duplicated()][0]!r}.")

@@ -42,7 +42,7 @@ class Schema:
     def find(self, wanted: Any, parameter: str) -> np.ndarray:
         """Return the numbers of columns given by name, by number or as a mask."""
         n_columns = len(self.categorical)
-        given = [wanted] if isinstance(wanted, str | int | np.integer) else list(wanted)
+        given: list[Any] = [wanted] if isinstance(wanted, str | int | np.integer) else list(wanted)
         if given and all(isinstance(item, bool | np.bool_) for item in given):
             if len(given) != n_columns:
                 raise ValueError(f"{parameter} is a mask of {len(given)} entries, but there are {n_columns} columns.")
