@@ -171,3 +171,11 @@ def test_a_selector_that_keeps_nothing_scores_as_a_guess():
     X, y, (fold, *_) = setting("vote")
     *_, outcome = run_cell(problem_of(X, y), fold, Scheme(SelectKBest(k=0), fs.C45(), "own"))
     assert outcome.cells[0][1:3] == (0, [y.iloc[fold.test].value_counts(normalize=True).max()])
+
+
+def test_a_learner_can_try_fewer_sizes():
+    X, y, (fold, *_) = setting()
+    *_, outcome = run_cell(problem_of(X, y), fold, Scheme(fs.InfoGain(), fs.C45(), cv_sizes=[2, 5, 99]))
+    every = fitted(X, y, fold, fs.RankCV(fs.InfoGain(), fs.C45()), fs.C45())[0][0].cv_scores_
+    assert list(outcome.curve) == [2, 5, 16]
+    assert outcome.cells[0].n_features == max(outcome.curve, key=lambda size: every[size - 1])

@@ -28,7 +28,7 @@ from featsift.table.store import Table
 from featsift.table.target import Target
 
 Sizes = Sequence[int] | Literal["cv", "own"]
-EVERY_SIZE = 64  # a curve has every size up to here, then steps of about a quarter
+CURVE_SIZES = [*range(1, 64), *(int(64 * 1.25**step) for step in range(50))]
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Scheme(NamedTuple):
     metrics: Sequence[str] = ("accuracy",)  # the first chooses the size
     cv: int = 10
     seed: int = 0
+    cv_sizes: Sequence[int] = ()  # those that cross-validation tries besides the largest; by default, every size
 
 
 class Cut(NamedTuple):
@@ -196,7 +197,7 @@ def score(problem: Problem, fold: Fold, scheme: Scheme, ranking: Ranking | None 
 
     curve = {}
     if not final and scheme.sizes == "cv":
-        steps = _curve_sizes(len(order))
+        steps = _up_to(len(order), scheme.cv_sizes or CURVE_SIZES)
         y, metric = problem.target.take(rows), scoring(scheme.metrics[0])
         held_out = prefix_scores(scheme.learner, table, y, order, [split], steps, metric, n_jobs=1)
         curve = dict(zip(steps.tolist(), held_out.tolist(), strict=True))
@@ -208,7 +209,8 @@ def choose_size(problem: Problem, fold: Fold, scheme: Scheme, train: Table, orde
     """As `RankCV` does: by cross-validation within the training rows, the smallest size winning a tie."""
     y = problem.target.take(fold.train)
     inner = make_folds(scheme.cv, y, problem.groups_of(fold.train), scheme.seed)
-    sizes = np.arange(np.clip(len(problem.always_keep), 1, len(order)), len(order) + 1)
+    sizes = _up_to(len(order), scheme.cv_sizes or range(1, len(order)))
+    sizes = sizes[sizes >= min(len(problem.always_keep), len(order))]
     scores = prefix_scores(scheme.learner, train, y, order, inner, sizes, scoring(scheme.metrics[0]), n_jobs=1)
     return best_size(scores, sizes)
 
@@ -226,6 +228,5 @@ def fit_and_measure(problem: Problem, fold: Fold, scheme: Scheme, train: Table, 
     return model, measure(model, X_test, problem.labels[fold.test], scheme.metrics)
 
 
-def _curve_sizes(n_features: int) -> np.ndarray:
-    steps = np.concatenate([np.arange(1, EVERY_SIZE), EVERY_SIZE * 1.25 ** np.arange(50)]).astype(np.intp)
-    return np.append(steps[steps < n_features], n_features)
+def _up_to(largest: int, sizes: Sequence[int]) -> np.ndarray:
+    return np.unique([*(size for size in sizes if size < largest), largest])

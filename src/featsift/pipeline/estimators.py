@@ -91,7 +91,7 @@ def build(call: Any, **fallbacks: Any) -> Any:
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
         for key in arguments:
             if key not in accepted:
-                raise unknown(f"argument of {kind.__name__} called", key, [*accepted, "sizes", "scale"])
+                raise unknown(f"argument of {kind.__name__} called", key, [*accepted, "sizes", "scale", "cv_sizes"])
     try:
         return kind(**{key: value for key, value in fallbacks.items() if key in accepted} | arguments)
     except TypeError as error:

@@ -106,6 +106,7 @@ class Selector(Estimator):
 
 class Learner(Estimator):
     scale: bool = False
+    cv_sizes: list[PositiveInt] = []
 
 
 class Data(Section):

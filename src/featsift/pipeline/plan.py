@@ -106,7 +106,7 @@ def make_plan(study: Study, label: str, cache: Cache, place: str = "") -> Plan:
                 selector = spec and build_selector(spec, learner, study.seed, scoring(metrics[0]))
             own = spec is None or has_own_size(spec, selector)
             sizes: Any = (spec and spec.sizes) or ("own" if own else data.sizes or study.sizes or defaults.sizes)
-            scheme = Scheme(selector, learner, sizes, metrics, study.cv, study.seed)
+            scheme = Scheme(selector, learner, sizes, metrics, study.cv, study.seed, specs[learner_name].cv_sizes)
             keys = _keys(scheme, _fingerprint(spec), _fingerprint(specs[learner_name]))
             slow = not study.run_slow and any(rule.covers(label, name, learner_name) for rule in study.slow)
             (switched_off if slow else entries).append(Entry(name, learner_name, scheme, *keys))
@@ -134,12 +134,15 @@ def _metrics(given: list[str], numeric: bool, n_values: int, label: str) -> list
 
 
 def _fingerprint(spec: Estimator | None) -> Any:
-    return spec and [spec.model_dump(exclude={"sizes"}), [of_reference(name) for name in references(spec.call)]]
+    return spec and [
+        spec.model_dump(exclude={"sizes", "cv_sizes"}),
+        [of_reference(name) for name in references(spec.call)],
+    ]
 
 
 def _keys(scheme: Scheme, selector: Any, learner: Any) -> tuple[str | None, str]:
     """Learners share a ranking by sharing its key."""
-    score_key = digest(selector, learner, scheme.sizes, scheme.metrics, scheme.cv, scheme.seed)
+    score_key = digest(selector, learner, scheme.sizes, scheme.metrics, scheme.cv, scheme.seed, scheme.cv_sizes)
     if scheme.selector is None or projects(scheme.selector):
         return None, score_key
     judge = learner if uses(scheme.selector, scheme.learner) else None
