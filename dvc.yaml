@@ -58,7 +58,7 @@ stages:
       metrics:
         - data/metrics/${key}.json: {cache: false}
       plots:
-        - data/metrics/${key}.csv: {cache: false, template: scatter, x: n_features, y: mean}
+        - data/metrics/${key}.csv: {cache: false, template: curves, x: n_features, y: mean}
 
   render:
     foreach: ${studies}

@@ -8,11 +8,12 @@ from featsift.pipeline.storage import PACKAGE
 
 # A wheel carries these files of the repository; an editable install finds them where they are.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
-FILES = "params.yaml dvc.yaml .gitignore .dvcignore .dvc/config .dvc/.gitignore notebooks/*.ipynb data/published/*"
+FOR_DVC = "dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore", ".dvc/plots/*"
+FILES = "params.yaml", ".gitignore", *FOR_DVC, "notebooks/*.ipynb", "data/published/*"
 
 
 def init(folder: Path) -> None:
-    files = [file.relative_to(TEMPLATE) for pattern in FILES.split() for file in TEMPLATE.glob(pattern)]
+    files = [file.relative_to(TEMPLATE) for pattern in FILES for file in TEMPLATE.glob(pattern)]
     if taken := [str(folder / file) for file in files if (folder / file).exists()]:
         raise ValueError(f"{taken[0]} exists already, so nothing was written. Give a new folder.")
     if not shutil.which("git"):
