@@ -133,7 +133,9 @@ def test_constant_and_empty_columns(name):
         assert getattr(model, "relevance_", model.scores_)[:4].tolist() == [0] * 4
 
 
-@pytest.mark.parametrize("name", [name for name in SELECTORS if name not in ("InfoGain", "ReliefF", "RankCV")])
+@pytest.mark.parametrize(
+    "name", [name for name in SELECTORS if name not in ("InfoGain", "ReliefF", "RankCV", "AutoSelect")]
+)
 def test_a_copy_comes_after_a_weaker_independent_signal(name):
     rng = np.random.default_rng(0)
     strong, weak = rng.random(900) < 0.5, rng.random(900) < 0.4

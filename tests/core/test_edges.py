@@ -151,3 +151,10 @@ def test_invariants(name, table):
         )
     if name in SELECTORS:
         assert len(SELECTORS[name](categorical_features=categorical).fit(X, y).summary()) == X.shape[1]
+
+
+@pytest.mark.parametrize("name", ["InfoGain", "MRMR", "MarkovBlanket", "NaiveBayes", "C45", "PrincipalComponents"])
+def test_a_job_too_large_for_memory_is_refused(name):
+    identifiers = np.arange(40_000)
+    with pytest.raises(ValueError, match=r"40,000 .* (identifiers|Select features first)"):
+        outcome(name, identifiers[:, None], identifiers.astype(str), categorical_features="all")

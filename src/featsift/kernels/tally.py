@@ -71,6 +71,14 @@ def index_cases(cases: np.ndarray, position: np.ndarray) -> None:
 
 @inline
 def add_by_class(cases: np.ndarray, totals: np.ndarray) -> None:
+    if len(totals) == 2:  # sums in registers do not wait for memory
+        first = second = 0.0
+        for i in range(len(cases)):
+            weight = cases[i].weight * cases[i].label
+            first, second = first + (cases[i].weight - weight), second + weight
+        totals[0] += first
+        totals[1] += second
+        return
     for i in range(len(cases)):
         totals[cases[i].label] += cases[i].weight
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .basics import ONE, Record, copy, fill
 from .jit import inline, kernel, pasted, routine
-from .ranks import Ranks
+from .ranks import Ranks, codes_of, rows_of
 from .splits import EPSILON, Training, last_left_code
 from .tally import CASE, add_by_class, index_cases, read_codes
 
@@ -176,6 +176,37 @@ def _share_out(tree: Tree, children: np.ndarray, cases: np.ndarray, learn: bool)
         shares[b] = learnt if learn else children[b].share
 
 
+@inline
+def _set_aside(ranks: Ranks, tree: Tree, node: Record, cases: np.ndarray) -> tuple[int, int]:
+    """In a thin column nearly all cases take one branch. Swap the others to the end, and leave these where they are.
+
+    Return that branch and how many take it, or 0 for those if a gap stands in the way.
+    """
+    j, size = node.column, len(cases)
+    default, codes, rows = ranks.columns[j].default, codes_of(ranks, j), rows_of(ranks, j)
+    usual = np.int64(default > node.cut) if node.cut >= 0 else default
+    if ranks.columns[j].gaps or size < len(rows) or tree.nodes[node.first_child + usual].absent:
+        return usual, 0
+    index_cases(cases, tree.position)
+    for i in range(len(rows)):
+        place = tree.position[rows[i]]
+        if place < size and cases[place].row == rows[i] and (node.cut < 0 or (codes[i] > node.cut) != usual):
+            if tree.nodes[node.first_child + (codes[i] if node.cut < 0 else 0)].absent:
+                return usual, 0
+            size -= 1
+            case, last = cases[place], cases[size]
+            tree.position[last.row] = place
+            case.row, case.label, case.weight, last.row, last.label, last.weight = (
+                last.row,
+                last.label,
+                last.weight,
+                case.row,
+                case.label,
+                case.weight,
+            )
+    return usual, size
+
+
 @routine
 def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
     """Divide the cases `start:stop` among the branches of node v, using the room from `top` on. `span` is those three.
@@ -186,6 +217,8 @@ def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
     start, stop, top = span
     node, cases, branch, shares = tree.nodes[v], tree.cases[start:stop], tree.branch, tree.shares
     column, n_branches = ranks.columns[node.column], np.int64(node.n_children)
+    usual, n_unmoved = _set_aside(ranks, tree, node, cases) if column.default >= 0 else (0, 0)
+    cases = cases[n_unmoved:]
     first, cursor, end, n_gaps = tree.bounds[0], tree.bounds[1], top + len(cases), 0
     if end > len(tree.cases):
         return -1
@@ -212,13 +245,15 @@ def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
                     part = tree.cases[np.uint64(cursor[b])]
                     part.row, part.label, part.weight = cases[i].row, cases[i].label, cases[i].weight * shares[b]
                     cursor[b] += 1
-    if n_gaps or 2 * end < len(tree.cases):
-        return end
-    copy(tree.cases[top:end].view(np.uint64), cases.view(np.uint64))  # room is short, so they go back, now in order
-    for b in range(n_branches):
-        first[b] += start - top
-        cursor[b] += start - top
-    return top
+    if not n_gaps and 2 * end >= len(tree.cases):  # room is short, so they go back, now in order
+        copy(tree.cases[top:end].view(np.uint64), cases.view(np.uint64))
+        for b in range(n_branches):
+            first[b] += start + n_unmoved - top
+            cursor[b] += start + n_unmoved - top
+        end = top
+    if n_unmoved:
+        first[usual], cursor[usual] = start, start + n_unmoved
+    return end
 
 
 @pasted

@@ -10,7 +10,7 @@ from ..kernels.ranks import AS_IS, BY_VALUE, Points, Ranks
 from ..kernels.tally import new_sample, new_tally
 from ..kernels.work import Work
 from ..table.points import against, join_points, vocabulary
-from ..table.ranking import map_ranks
+from ..table.ranking import map_ranks, refuse_huge_counts
 from ..table.store import Table
 from ..table.target import Target
 from .base import FoldScorer, Learner
@@ -50,6 +50,7 @@ class NaiveBayes(Learner):
 
         def fit_chunk(ranks: Ranks, _: int) -> tuple[np.ndarray, np.ndarray, Points]:
             lines = _model_lines(ranks)
+            refuse_huge_counts(int(lines.sum()), target.n_classes)
             model = np.zeros((lines.sum(), target.n_classes))
             kernels.fit_columns(ranks, sample, new_tally(ranks, target.n_classes), starts(lines), model)
             return model, lines, vocabulary(ranks)

@@ -13,7 +13,7 @@ from ..kernels.splits import EPSILON, Training
 from ..kernels.tally import mark_present, new_cases, new_sample
 from ..kernels.work import Work
 from ..table.points import against, merge_points, vocabulary
-from ..table.ranking import rank_table
+from ..table.ranking import rank_table, refuse_huge_counts
 from ..table.target import Target
 from .base import FoldScorer, Learner
 from .trees import TreeScorer, grow, probabilities
@@ -64,6 +64,7 @@ class C45(Learner):
         if rows is not None:
             sample = new_sample(ranks.n_rows, rows, labels, target.n_classes)
             mark_present(ranks, sample, np.empty(len(rows), np.uint32), present, n_present)
+        refuse_huge_counts(int((n_present * ranks.columns["categorical"]).max()), target.n_classes)
         many = ranks.columns["categorical"] & (n_present >= 0.3 * len(labels) - EPSILON)
         n_classes = np.count_nonzero(np.bincount(labels)) if target.declared is None else len(target.declared)
         z = NormalDist().inv_cdf(1 - confidence)

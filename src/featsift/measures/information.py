@@ -120,7 +120,7 @@ class Information:
 
     def shared_class_uncertainty(self) -> np.ndarray:
         gain, entropy = self._shared()
-        return 2 * gain / (entropy + self.class_entropy)
+        return 2 * gain / np.maximum(entropy + self.class_entropy, NOISE_BITS)
 
     def shared_uncertainty(self, j: int, others: np.ndarray) -> np.ndarray:
         """SU(column j, each column) with gaps shared out, and 0 where either does not vary."""

@@ -11,7 +11,7 @@ from ..kernels.entropy import n_log_n
 from ..kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, spell_out
 from ..kernels.work import Work
 from ..table.points import against, join_points, listed_entries, spans
-from ..table.ranking import as_bytes, map_ranks, read_only
+from ..table.ranking import as_bytes, map_ranks, read_only, refuse_huge_counts
 from ..table.store import Table
 from ..table.target import Target
 from .discretize import FEW_VALUES, Cuts, Rule, cuts_by
@@ -121,6 +121,7 @@ def _store(
     in_bytes = np.flatnonzero(~listed & (levels > most_planes + 1))
     n_planes = (levels - 1) * (~listed & (levels <= most_planes + 1))
     plane_start, level_start = starts(n_planes), starts(levels)
+    refuse_huge_counts(level_start[-1], len(sizes))
     features["start"], features["level_start"] = plane_start[:-1], level_start[:-1]
     features["form"][in_bytes], features["start"][in_bytes] = BYTES, np.arange(len(in_bytes))
     entries = np.empty((0 if lists is None else len(lists.rows), 2), np.uint32)

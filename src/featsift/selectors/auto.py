@@ -1,5 +1,6 @@
 """A selector that needs neither a method nor a size."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,43 +8,73 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 
 from ..kernels.basics import descending
-from ..kernels.information import DIFFERENCE, MINIMUM
+from ..kernels.information import MINIMUM
 from ..learners.bayes import NaiveBayes
-from ..learners.folds import make_folds
-from ..learners.subsets import prefix_scores
+from ..learners.folds import Folds, make_folds
+from ..learners.subsets import best_size, prefix_scores
 from ..measures.discretize import as_levels
 from ..table.target import Target
-from .base import Ranking, Task
+from .base import Ranking, Task, by_score
+from .cfs import Merit
 from .components import PrincipalComponents
 from .lazy import Lazy
 from .relieff import relief_weights
 from .search import forward
 from .wrapper import LearnerSelector
 
-DEPTH = 100  # how far the forward searches go; relevance orders the rest
-N_PROBES = 500
-EVERY_SIZE_UP_TO = 30
-SIZE_GROWTH = 1.25
-TOLERANCE = 0.001
+DEPTH = 100  # how far the forward searches go; gain orders the rest
+N_NEIGHBOURS, N_PROBES = 10, 300
+EVERY_SIZE_UP_TO, SIZE_GROWTH = 30, 1.25
+PRICE_OF_ALL = 0.01  # the score that keeping every feature must earn over keeping none
+CLEAR_LEAD = 2.0  # in standard errors over the folds
 
 
-def consensus(task: Task, random_state: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns, best first, and by column the geometric mean of their ranks by mRMR, CMIM and ReliefF."""
-    information = task.information("bins")
-    by_relevance, log_ranks = descending(information.relevance()), np.zeros(task.n_columns)
-    depth = min(task.n_columns, max(DEPTH, len(task.forced)))
-    heads = [np.array(forward(task, Lazy(information, rule), depth).order) for rule in (DIFFERENCE, MINIMUM)]
-    heads.append(descending(relief_weights(task.table, as_levels(task.target), 10, N_PROBES, random_state, task.work)))
-    for head in heads:
-        log_ranks[np.concatenate([head, by_relevance[~np.isin(by_relevance, head)]])] += np.log1p(
-            np.arange(task.n_columns)
-        )
-    ranks = np.exp(log_ranks / len(heads))
-    order = descending(-ranks - task.n_columns * ~information.varies)
-    return np.concatenate([task.forced, order[~np.isin(order, task.forced)]]), ranks
+def typical_ranks(task: Task, random_state: Any) -> np.ndarray:
+    """Return two lines of ranks by column: the geometric mean of four methods' ranks, and ReliefF's alone."""
+    information = task.information("mdl")
+    weights = relief_weights(task.table, as_levels(task.target), N_NEIGHBOURS, N_PROBES, random_state, task.work)
+    gains, depth = information.shared_gain(), min(task.n_columns, len(task.forced) + DEPTH)
+    by_weight = by_score(task, weights).order
+    by_gain = by_weight[descending(gains[by_weight])]  # MDL leaves many columns tied at 0, and ReliefF orders those
+    orders = [by_weight, by_gain]
+    for criterion in (Merit(information), Lazy(information, MINIMUM)):
+        head = np.array(forward(task, criterion, depth).order)
+        head = head[gains[head] > 0]
+        orders.append(np.concatenate([head, by_gain[~np.isin(by_gain, head)]]))
+    ranks = 1.0 + np.argsort(orders, axis=1)
+    return np.array([np.exp(np.log(ranks).mean(axis=0)), ranks[0]])
+
+
+def sizes_between(least: int, most: int) -> np.ndarray:
+    sizes = [least]
+    while sizes[-1] < most:
+        sizes.append(min(most, sizes[-1] + 1 if sizes[-1] < EVERY_SIZE_UP_TO else int(sizes[-1] * SIZE_GROWTH)))
+    return np.array(sizes)
 
 
 class AutoSelect(LearnerSelector):
+    """Combine gain, CFS, CMIM and ReliefF into one ranking, and choose the size by cross-validation.
+
+    The features are ranked again inside each fold, so wide data does not fool the choice. ReliefF's ranking alone is
+    used if it does clearly better, as it does when features matter only together.
+
+    Parameters
+    ----------
+    estimator : classifier, regressor or None
+        The learner to select for. None means naive Bayes, or ridge regression for a numeric target.
+    cv, scoring, random_state
+        As for `Wrapper`.
+    target_type : "auto", "classes" or "numeric"
+        Read only when there is no estimator to say.
+
+    Attributes
+    ----------
+    sizes_, cv_scores_ : ndarray
+        The sizes tried, and their scores.
+    """
+
+    target_type: str
+
     def __init__(
         self,
         estimator: Any = None,
@@ -60,42 +91,35 @@ class AutoSelect(LearnerSelector):
     ) -> None:
         self._set_arguments(locals())
 
-    target_type: str
-
     def _target(self, y: Any) -> Target:
         return Target.from_data(y, self.target_type) if self.estimator is None else super()._target(y)
 
-    def _rank(self, task: Task) -> Ranking:
-        estimator = self.estimator
+    def _curves(self, task: Task, folds: Folds) -> np.ndarray:
+        """Return the scores [ranking, fold, size]."""
+        estimator, curves = self.estimator, np.empty((2, len(folds), len(self.sizes_)))
         if estimator is None:
-            estimator = (
-                NaiveBayes()
-                if task.target.n_classes
-                else make_pipeline(PrincipalComponents("all"), RidgeCV(np.logspace(-1, 4, 6)))
-            )
-        order, ranks = consensus(task, self.random_state)
-        self.sizes_ = _sizes(max(len(task.forced), 1), task.n_columns) if task.size is None else np.array([task.size])
-        folds = make_folds(self.cv, task.target, task.groups, self.random_state)
-        totals = np.zeros(len(self.sizes_))
+            ridge = make_pipeline(PrincipalComponents("all"), RidgeCV(np.logspace(-1, 5, 7)))
+            estimator = NaiveBayes() if task.target.n_classes else ridge
         for k in task.work.steps(len(folds), "cross-validating"):
-            train, test = folds[k]
-            inner, _ = consensus(
-                Task(task.table.take(train), task.target.take(train), None, task.forced, task.work), self.random_state
-            )
-            totals += len(test) * prefix_scores(
-                estimator, task.table, task.target, inner, [folds[k]], self.sizes_, self.scoring, task.work
-            )
-        self.cv_scores_ = totals / sum(len(test) for _, test in folds)
-        return Ranking(
-            order, 1 / ranks[order], self.sizes_[np.argmax(self.cv_scores_ >= self.cv_scores_.max() - TOLERANCE)]
-        )
+            inner = replace(task, table=task.table.take(folds[k][0]), target=task.target.take(folds[k][0]))
+            for curve, ranks in zip(curves, typical_ranks(inner, self.random_state), strict=True):
+                asked = by_score(task, -ranks).order, folds[k : k + 1], self.sizes_, self.scoring
+                curve[k] = prefix_scores(estimator, task.table, task.target, *asked, task.work)
+        return curves
+
+    def _rank(self, task: Task) -> Ranking:
+        self.sizes_ = sizes_between(task.size or max(len(task.forced), 1), task.size or task.n_columns)
+        folds = make_folds(self.cv, task.target, task.groups, self.random_state)
+        curves = self._curves(task, folds)
+        means = np.average(curves, axis=1, weights=[len(test) for _, test in folds])
+        padded = np.pad(means, ((0, 0), (1, 1)), mode="edge")
+        smooth = (padded[:, :-2] + 4 * means + padded[:, 2:]) / 6
+        best = [best_size(own - PRICE_OF_ALL * self.sizes_ / task.n_columns) - 1 for own in smooth]
+        lead = curves[1, :, best[1]] - curves[0, :, best[0]]
+        chosen = int(len(lead) > 2 and lead.mean() > CLEAR_LEAD * lead.std(ddof=1) / np.sqrt(len(lead)) + 1e-12)
+        self.cv_scores_, self._by_relief = means[chosen], bool(chosen)
+        ranking = by_score(task, 1 / typical_ranks(task, self.random_state)[chosen])
+        return ranking._replace(n_kept=self.sizes_[best[chosen]])
 
     def _why(self, j: int) -> str:
-        return f"its typical rank among the methods is {1 / self.scores_[j]:.3g}"
-
-
-def _sizes(least: int, most: int) -> np.ndarray:
-    sizes = [least]
-    while sizes[-1] < most:
-        sizes.append(min(most, sizes[-1] + 1 if sizes[-1] < EVERY_SIZE_UP_TO else int(sizes[-1] * SIZE_GROWTH)))
-    return np.array(sizes)
+        return f"{'ReliefF ranks it' if self._by_relief else 'four methods rank it about'} {1 / self.scores_[j]:.3g}"

@@ -46,6 +46,7 @@ def against(ranks: Ranks, points: Points, modes: np.ndarray) -> Ranks:
     codes, defaults = np.empty_like(ranks.codes), np.empty(len(columns), np.int64)
     recode(ranks, places, n_values, codes, defaults)
     columns["n_values"], columns["default"] = n_values, defaults
+    columns["gaps"] |= modes == BY_VALUE  # a value outside the vocabulary is one
     return ranks._replace(columns=columns, codes=codes)
 
 

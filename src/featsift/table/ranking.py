@@ -16,6 +16,16 @@ T = TypeVar("T")
 
 CHUNK_CELLS = 1 << 17  # columns are ranked a few at a time, in cache and without a copy of the whole table
 CELL_NS = 20
+MOST_COUNTS = 1 << 30
+
+
+def refuse_huge_counts(n_categories: int, n_classes: int) -> None:
+    """Stop before a count for every category and class exhausts the memory."""
+    if n_categories * n_classes > MOST_COUNTS:
+        raise ValueError(
+            f"{n_categories:,} categories and {n_classes:,} classes need more than the limit of {MOST_COUNTS:,} counts. "
+            "Leave out columns that are identifiers, or check that the target is not an amount."
+        )
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
