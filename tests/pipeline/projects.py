@@ -91,11 +91,16 @@ def write_genes(matrix="genes.tsv", labels="samples.csv", n_samples=40, n_genes=
     pd.DataFrame({"sample": samples, "status": np.where(ill, "ill", "well")})[::-1].to_csv(labels, index=False)
 
 
-def featsift(*arguments):
-    """The command's status and output. It runs in this process, which forgets what it has read of any code."""
+def forget_code():
+    """As a new process would."""
     for value in (*vars(estimators).values(), *vars(fingerprints).values()):
         if hasattr(value, "cache_clear") and value is not fingerprints._imports:  # which goes by content
             value.cache_clear()
+
+
+def featsift(*arguments):
+    """The command's status and output, run in this process."""
+    forget_code()
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(output):
         return main(arguments), output.getvalue()
 

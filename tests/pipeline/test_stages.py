@@ -15,6 +15,7 @@ from projects import (
     MINE,
     computed,
     featsift,
+    forget_code,
     run_stages,
     scores,
     shell,
@@ -254,3 +255,29 @@ def test_rendering_repeats_byte_for_byte_and_a_failure_writes_nothing():
     write_notebook("plain", "1 / 0")
     status, message = featsift("render", "small")
     assert status == 1 and "plain.ipynb" in message and "ZeroDivisionError" in message and not rendered.exists()
+
+
+@pytest.mark.parametrize(
+    ("edited", "stale"),
+    [
+        ("kernels/ranks.py", {"stages", "CFS", "every cell"}),
+        ("learners/subsets.py", {"stages", "every cell"}),
+        ("selectors/relieff.py", {"stages"}),
+        ("report/plots.py", {"notebooks"}),
+    ],
+)
+def test_an_edit_to_the_package_changes_the_fingerprints_that_depend_on_it(edited, stale, monkeypatch):
+    copy = shutil.copytree(fingerprints.PACKAGE, Path.cwd() / "featsift", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(fingerprints, "PACKAGE", copy)
+
+    def current():
+        forget_code()
+        cells = {"CFS": "CFS", "every cell": "featsift.pipeline.loading.load_data"}
+        stages = dict(zip(["stages", "notebooks"], fingerprints.of_package().values(), strict=True))
+        return stages | {name: fingerprints.of_reference(reference) for name, reference in cells.items()}
+
+    before = current()
+    (copy / edited).write_text((copy / edited).read_text(encoding="utf-8") + "\nEDITED = True\n", encoding="utf-8")
+    changed = {name for name, value in current().items() if value != before[name]}
+    forget_code()
+    assert changed == stale
