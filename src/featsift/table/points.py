@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels.basics import starts
-from ..kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, locate, recode
+from ..kernels.ranks import AS_IS, BY_INTERVAL, BY_VALUE, Points, Ranks, locate, recode
 
 
 def spans(first: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ def refuse_huge_counts(n_categories: int, n_classes: int) -> None:
     """Stop before a count for every category and class exhausts the memory."""
     if n_categories * n_classes > MOST_COUNTS:
         raise ValueError(
-            f"{n_categories:,} categories and {n_classes:,} classes need more than the limit of {MOST_COUNTS:,} counts. "
+            f"{n_categories:,} categories and {n_classes:,} classes pass the limit of {MOST_COUNTS:,} counts. "
             "Leave out columns that are identifiers, or check that the target is not an amount."
         )
 
