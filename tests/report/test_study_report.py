@@ -26,7 +26,8 @@ TARGET, LEAK = "<b>y</b>", "<img src=x>"
 def results(tmp_path_factory):
     """Three data sets that take different ways through the report."""
     folder = tmp_path_factory.mktemp("results")
-    awkward = make_table(60, len(NAMES), shift=2).set_axis([*NAMES, TARGET], axis=1)
+    awkward = make_table(60, len(NAMES)).set_axis([*NAMES, TARGET], axis=1)
+    awkward.loc[::2, NAMES] += 2  # all informative, so that each is in a table and a figure
     numbers = make_table(80, 4).assign(y=lambda rows: rows["x0"] + rows["x1"], twin=lambda rows: rows["x0"])
     findings = {
         "names": run_study(awkward.assign(**{LEAK: awkward[TARGET]}), data={"target": TARGET}, sizes=[9]),
