@@ -1,5 +1,6 @@
 """The benchmark's tables, ours beside the paper's."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -17,7 +18,7 @@ from featsift.report.papers.hall_holmes.study import (
     agreement,
     schemes,
 )
-from featsift.report.papers.paper import beside, duration, exhibit, listing, need
+from featsift.report.papers.paper import NotRun, beside, duration, exhibit, listing, need
 from featsift.report.results import where
 
 KEY = "Ours, with the paper's in brackets."
@@ -33,6 +34,10 @@ def headline(paper: Benchmark) -> str:
     )
     if paper.repeats < PUBLISHED_REPEATS:
         text += f" This run has {paper.repeats} of the paper's {PUBLISHED_REPEATS} repetitions, so its test is weaker."
+    elif paper.comparable:
+        with suppress(NotRun):
+            plain, corrected = _significant(paper)
+            text += f" The paper's test finds {plain} significant differences, and a corrected test **{corrected}**."
     return text
 
 
@@ -132,10 +137,7 @@ def wins_of_newcomers(paper: Benchmark) -> None:
 @exhibit
 def survivors(paper: Benchmark) -> None:
     """How many of the significant differences in accuracy the corrected test lets stand."""
-    plain, corrected = (
-        sum(view.wins(learner)["wins"].sum() for learner in LEARNERS)
-        for view in (paper, replace(paper, corrected=True))
-    )
+    plain, corrected = _significant(paper)
     published = where(paper.published("hall-holmes-wins"), measure="accuracy")["wins"].sum()
     theirs = f", where the paper counts {published}" if paper.comparable else ""
     say(
@@ -168,6 +170,12 @@ def time_taken(paper: Benchmark) -> None:
     note = f"{KEY} A win is significantly less time in all. Compilation is left out. Times differ from run to run."
     table = pd.DataFrame(columns, paper.results.study["selectors"])
     paper.show(table, "Processor time, summed over all data sets and folds", note=note)
+
+
+def _significant(paper: Benchmark) -> list[int]:
+    """How many differences in accuracy the paper's test finds, and how many the corrected one."""
+    views = paper, replace(paper, corrected=True)
+    return [sum(view.wins(learner)["wins"].sum() for learner in LEARNERS) for view in views]
 
 
 def _with_weka(paper: Benchmark, value: str) -> pd.DataFrame:
