@@ -54,7 +54,7 @@ def existing(path: str) -> str:
         depth = next((n for n in range(len(parts)) if not Path(*parts[: n + 1]).exists()), len(parts) - 1)
         folder = Path(*parts[:depth])
         others = [Path(other, *parts[depth + 1 :]) for other in folder.glob("*")]
-        raise ValueError(f"there is no file {path!r}.{nearest(path, filter(Path.is_file, others))}")
+        raise ValueError(f"there is no file {path!r}.{nearest(path, [file for file in others if file.is_file()])}")
     return path
 
 
