@@ -57,10 +57,10 @@ def test_hall_and_holmes_claims_hold_on_their_numbers_and_fail_on_the_reverse(pa
     means = made_up.hall_holmes()
     plain = [claims.half_suffices, claims.no_best, claims.wrapper_for_bayes, claims.components_hurt]
     plain += [claims.smaller_trees, claims.cfs_fewest, claims.fastest, claims.wrapper_slowest]
-    assert set(verdicts(paper("hall_holmes"), plain)) == {HOLDS}
+    assert set(verdicts(paper("hall_holmes", repeats=10, folds=1), plain)) == {HOLDS}
     reverse = means.assign(score=100 - means["score"], n_features=20 - means["n_features"] / 4)
     reverse = reverse.assign(tree_size=-means["tree_size"], seconds=1 / means["seconds"])
-    assert set(verdicts(paper("hall_holmes", reverse), claims.CLAIMS)) == {FAILS}
+    assert set(verdicts(paper("hall_holmes", reverse, repeats=10, folds=1), claims.CLAIMS)) == {FAILS}
 
 
 def test_a_claim_about_two_selectors_holds_in_part_if_one_leads(paper):
