@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from featsift.measures.information import Information
 
 from featsift.evaluation import signal
 from featsift.evaluation.association import chance_bits, cut_into_classes, p_values
 from featsift.evaluation.signal import Signal, look_for_signal, shuffler
+from featsift.measures.information import Information
 from featsift.table.store import Table
 
 
