@@ -116,7 +116,7 @@ def test_notebooks_cope_with_an_edited_and_partial_study(study, tmp_path, shown)
     shown_tables = [text for text in shown if "<table" in text]
     assert len(shown_tables) >= 3
     assert all(f"Absent, so not included: {absent[0]}" in text for text in shown_tables)
-    assert not any("<mine>" in text for text in shown)
+    assert not any("<mine>" in text or "&lt;small" in text for text in shown)
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -26,9 +26,14 @@ def cells(paper: Paper) -> pd.DataFrame:
 
 
 def headline(paper: Paper) -> str:
-    runs = need(cells(paper), dataset="internet-ads", selector="WRP")
-    times = listing(f"**{duration(row.rank_seconds)}** with {escape(row.learner)}" for row in runs.itertuples())
-    return f"The wrapper's ranking of internet-ads, which the paper put at {PUBLISHED_DAYS} days, takes {times}."
+    rows = need(cells(paper), dataset="internet-ads", selector=["WRP", "none"])
+    runs = where(rows, selector="WRP").merge(where(rows, selector="none"), on="learner", suffixes=("", "_none"))
+    each = (
+        f"With {escape(row.learner)} it takes **{duration(row.rank_seconds)}**; its best {row.n_features:.0f} features "
+        f"score {row.score:.1f}%, and all {row.n_features_none:.0f} score {row.score_none:.1f}%."
+        for row in runs.itertuples()
+    )
+    return f"The paper put the wrapper's ranking of internet-ads at {PUBLISHED_DAYS} days. {' '.join(each)}"
 
 
 @exhibit
@@ -83,7 +88,7 @@ def ranking_time(paper: Paper) -> None:
         label_once(panels, "seconds", "")
 
 
-@claim("CFS keeps at most 22% of the features of the large sets.", "on each set, with each learner.")
+@claim("CFS keeps at most 22% of the features of the large sets.", "on each set, with each learner that ran.")
 def cfs_keeps_few(paper: Paper) -> Finding:
     rows = _of_all_sets(paper, "CFS")
     return rows["share"].round() <= 22, _each(rows, [f"{share:.0f}%" for share in rows["share"]])
@@ -91,7 +96,7 @@ def cfs_keeps_few(paper: Paper) -> Finding:
 
 @claim(
     "With so few features, CFS matches or improves on no selection.",
-    "on each set and with each learner, it is at most one standard error below no selection.",
+    "on each set and with each learner that ran, it is at most one standard error below no selection.",
 )
 def cfs_loses_nothing(paper: Paper) -> Finding:
     rows = _of_all_sets(paper, "CFS").merge(_of_all_sets(paper, "none"), on=KEYS[:2], suffixes=("", "_none"))
@@ -104,7 +109,7 @@ def wrapper_slowest(paper: Paper) -> Finding:
     others = need(cells(paper).query("selector != 'WRP'")).groupby(KEYS[:2])["seconds"].max().rename("others")
     rows = _of_all_sets(paper, "WRP").join(others, on=KEYS[:2])
     ratios = rows["seconds"] / rows["others"]
-    return ratios >= 2, f"against the slowest other, {_each(rows, [f'{ratio:.2g}×' for ratio in ratios])}"
+    return ratios >= 2, f"against the slowest other, {_each(rows, [f'{ratio:,.1f}×' for ratio in ratios])}"
 
 
 @claim("The wrapper is out of reach on internet-ads.", "with each learner that ran, its full ranking takes over a day.")
@@ -128,13 +133,15 @@ def _each(rows: pd.DataFrame, texts: list[str]) -> str:
 
 
 def _table(paper: Paper, rows: pd.DataFrame, values: list) -> pd.DataFrame:
-    table = pd.Series(values, pd.MultiIndex.from_frame(rows[KEYS]), dtype=object).unstack()
+    """`values` by set, learner and selector. `unstack` would turn their markup into plain text."""
+    found = dict(zip(rows[KEYS].itertuples(index=False, name=None), values, strict=True))
     order = pd.MultiIndex.from_product([paper.sets.index, paper.results.study["learners"]], names=KEYS[:2])
-    return table.reindex(index=order, columns=paper.results.study["selectors"]).dropna(how="all")
+    selectors = paper.results.study["selectors"]
+    grid = [[found.get((*row, selector)) for selector in selectors] for row in order]
+    return pd.DataFrame(grid, order, selectors, dtype=object).dropna(how="all")
 
 
 def _skipped(paper: Paper) -> str:
-    slow = [
-        f"{cell['selector']} with {cell['learner']} on {cell['dataset']}" for cell in paper.results.study["skipped"]
-    ]
-    return f"Switched off in params.yaml for being slow: {listing(slow)}." if slow else ""
+    slow = pd.DataFrame(paper.results.study["skipped"], columns=KEYS).groupby(KEYS[:2], sort=False)["selector"]
+    names = "; ".join(f"{listing(selectors)} with {learner} on {dataset}" for (dataset, learner), selectors in slow)
+    return f"Switched off in params.yaml for being slow: {names}." if names else ""

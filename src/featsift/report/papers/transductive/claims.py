@@ -32,12 +32,12 @@ def sharper(paper: Transduction) -> Finding:
     return [every < few / 2], f"the root mean square error goes from {few:.3f} to {every:.3f} bits"
 
 
-@claim("The features that it selects classify better than plain mRMR's.", GAIN)
+@claim("In classification, it selects better features than plain mRMR.", GAIN)
 def classifies_better(paper: Transduction) -> Finding:
     return _gain(paper, "classification")
 
 
-@claim("The features that it selects predict a number better than plain mRMR's.", GAIN)
+@claim("In regression, it selects better features than plain mRMR.", GAIN)
 def regresses_better(paper: Transduction) -> Finding:
     return _gain(paper, "regression")
 
