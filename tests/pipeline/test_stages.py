@@ -193,7 +193,7 @@ def test_absent_sets_are_named_and_the_rest_goes_on(present):
     ("fault", "status", "words"),
     [
         ("1 / 0", 1, "data set labor, selector mine, repeat 0, fold 0: ZeroDivisionError"),
-        ("os.kill(os.getpid(), signal.SIGINT)", 130, "interrupted"),
+        ("raise KeyboardInterrupt", 130, "interrupted"),  # a background job ignores the signal itself
         ("os.kill(os.getpid(), signal.SIGKILL)", -signal.SIGKILL, ""),
     ],
     ids=["exception", "Ctrl-C", "kill"],

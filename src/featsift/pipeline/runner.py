@@ -58,7 +58,7 @@ def _work(problem: Problem, step: Callable[..., Any], calls: list[tuple[Fold, tu
                 results.append(step(problem, fold, *arguments))
             except Exception as error:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
-                place = f"{Path(frame.filename).name}, line {frame.lineno}"
+                place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
                 return Failure(f"repeat {fold.repeat}, fold {fold.number}: {type(error).__name__}: {error} ({place})")
     return results
 
