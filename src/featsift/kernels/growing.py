@@ -4,9 +4,10 @@ import numpy as np
 
 from .jit import kernel
 from .pruning import collapse, prune
+from .routing import descend
 from .splits import Training, choose_test, offer_test
 from .tally import Sample, index_cases
-from .tree import CASES, NODES, Tree, descend, load_root, plant, sprout, weigh, worth_splitting
+from .tree import CASES, NODES, Tree, load_root, plant, sprout, weigh, worth_splitting
 
 
 @kernel

@@ -4,9 +4,10 @@ import numpy as np
 
 from .basics import Record, copy, fill, scramble
 from .jit import inline, pasted, routine
+from .routing import descend, route
 from .splits import EPSILON, Training
 from .tally import add_by_class
-from .tree import CASES, NODES, Tree, descend, push, route, weigh, weight_and_errors
+from .tree import CASES, NODES, Tree, push, weigh, weight_and_errors
 
 FRESH, CHILDREN_DONE = 0, 1
 AS_GROWN, RAISED = 0, 1

@@ -13,9 +13,10 @@ import numpy as np
 from .basics import ONE, Record, copy, fill, find_slot
 from .jit import inline, kernel, pasted, routine
 from .pruning import collapse, prune
+from .routing import classify, descend
 from .splits import EPSILON, TEST, Training, choose_test, offer_test
 from .tally import Sample, index_cases
-from .tree import CASES, NODES, Tree, classify, descend, load_root, plant, sprout, weigh, worth_splitting
+from .tree import CASES, NODES, Tree, load_root, plant, sprout, weigh, worth_splitting
 
 STATE = np.dtype(
     [
@@ -23,6 +24,9 @@ STATE = np.dtype(
         ("errors", "f8"),
         ("gains", "f8"),  # the sum over the shared columns' offers, those of many-valued columns aside
         ("all_gains", "f8"),
+        ("start", "i8"),  # where its cases are, if they were put there in the current era
+        ("stop", "i8"),
+        ("era", "i4"),
         ("n_gains", "i4"),
         ("n_all_gains", "i4"),
         ("n_seen", "i4"),  # how many of the shared columns have made their offer; -1 in a new state
@@ -30,7 +34,7 @@ STATE = np.dtype(
     ],
     align=True,
 )
-STATES, TESTS, KEYS, RESULTS = 0, 1, 2, 3
+STATES, TESTS, KEYS, RESULTS, ERA = 0, 1, 2, 3, 4
 DONE, TREE_FULL, MEMO_FULL = 0, 1, 2
 CLEARLY_BETTER = 100 * EPSILON
 
@@ -43,11 +47,13 @@ class Memo(NamedTuple):
     results: np.ndarray  # [tree, class]: test cases right
     counts: np.ndarray  # [state, class]
     doomed: np.ndarray  # see `collapse`
-    used: np.ndarray  # how many STATES, TESTS, KEYS and RESULTS
+    used: (
+        np.ndarray
+    )  # how many STATES, TESTS, KEYS and RESULTS; and the ERA, which ends when the room for cases is cleared
 
 
 def new_memo(size: int, n_classes: int) -> Memo:
-    """Return an empty memo of about 85 × `size` bytes, where that is a power of two."""
+    """Return an empty memo of about 95 × `size` bytes, where that is a power of two."""
     n_states = 4 * size // (n_classes + 6)
     memo = Memo(
         np.empty(n_states, STATE),
@@ -57,25 +63,30 @@ def new_memo(size: int, n_classes: int) -> Memo:
         np.empty((size // 16 // n_classes + 64, n_classes), np.int32),
         np.empty((n_states, n_classes)),
         np.zeros(max(size // 32, 256), np.uint64),
-        np.array([1, 0, 0, 0]),
+        np.array([1, 0, 0, 0, 0]),
     )
-    memo.states["n_seen"][0] = -1
+    memo.states["n_seen"][0] = memo.states["era"][0] = -1
     return memo
 
 
 @routine
-def _send_down(training: Training, tree: Tree, v: int, cases: np.ndarray) -> bool:
-    """See that node v has its cases."""
-    if tree.nodes[0].start < 0:
-        load_root(tree, cases)
+def _send_down(training: Training, tree: Tree, v: int, states: np.ndarray, era: int) -> bool:
+    """See that node v has its cases, and note where they are for later trees."""
     depth, u = 0, v
     while tree.nodes[u].start < 0:
         u = tree.frames[depth].node = tree.nodes[u].parent
         depth += 1
     for step in range(depth - 1, -1, -1):
-        tree.used[CASES] = descend(training.ranks, tree, tree.frames[step].node, tree.used[CASES])
+        parent, top = tree.nodes[tree.frames[step].node], tree.used[CASES]
+        tree.used[CASES] = descend(training.ranks, tree, tree.frames[step].node, top)
         if tree.used[CASES] < 0:
             return False
+        # A child left within its parent's range would be disturbed when another test divides the parent.
+        children, separate = tree.nodes[parent.first_child : parent.first_child + parent.n_children], True
+        for child in children:
+            separate &= child.start >= top
+        for child in children[: len(children) * separate]:
+            states[child.memo].start, states[child.memo].stop, states[child.memo].era = child.start, child.stop, era
     if training.ranks.any_thin:
         index_cases(tree.cases[tree.nodes[v].start : tree.nodes[v].stop], tree.position)
     return True
@@ -128,13 +139,19 @@ def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np
     """Grow the unpruned tree of `subset`: the shared columns, the candidate, and whether all have many values."""
     (base, candidate, all_many), (tallies, sides, offers, places), used = subset, space, memo.used
     plant(tree)
+    if not 0 < 3 * tree.used[CASES] < len(tree.cases):
+        load_root(tree, cases)
+        used[ERA] += 1
+    tree.nodes[0].start, tree.nodes[0].stop = 0, len(cases)
     v = -1
     while v + 1 < tree.used[NODES]:
         v += 1
         node, state = tree.nodes[v], memo.states[tree.nodes[v].memo]
+        if state.era == used[ERA]:
+            node.start, node.stop = state.start, state.stop
         new = loaded = state.n_seen < 0
         if new:
-            if not _send_down(training, tree, v, cases):
+            if not _send_down(training, tree, v, memo.states, used[ERA]):
                 return TREE_FULL
             weigh(tree, v)
             copy(tree.counts[v], memo.counts[node.memo])
@@ -154,7 +171,7 @@ def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np
             else:
                 if used[TESTS] == len(memo.tests) or 3 * used[KEYS] > 2 * len(memo.keys):
                     return MEMO_FULL
-                if not loaded and not _send_down(training, tree, v, cases):
+                if not loaded and not _send_down(training, tree, v, memo.states, used[ERA]):
                     return TREE_FULL
                 loaded = True
                 sample = Sample(tree.cases[node.start : node.stop], memo.counts[node.memo], tree.position)
@@ -179,7 +196,7 @@ def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np
             test.child = used[STATES]
             used[STATES] += node.n_children
             for child in range(test.child, used[STATES]):
-                memo.states[child].n_seen = -1
+                memo.states[child].n_seen = memo.states[child].era = -1
         for b in range(node.n_children):
             tree.nodes[node.first_child + b].memo = test.child + b
     return DONE
@@ -215,8 +232,6 @@ def count_hits(training: Training, tree: Tree, memo: Memo, fold: tuple, asked: t
         if memo.keys[slot] == 0:
             if memo.used[RESULTS] == len(memo.results) or 3 * memo.used[KEYS] > 2 * len(memo.keys):
                 return job, MEMO_FULL
-            if tree.nodes[0].start < 0:
-                load_root(tree, train)
             for i in range(len(probabilities)):
                 fill(probabilities[i], 0.0)
             if not (

@@ -7,6 +7,7 @@ import numpy as np
 from .basics import TIE, fill
 from .jit import inline, kernel, reduction, routine
 
+TILE = 512
 UNEQUAL = 1e300  # the scale of a categorical column: any two different values differ by the cap of 1
 
 
@@ -17,6 +18,7 @@ class Metric(NamedTuple):
     scale: np.ndarray  # 1 / range, 0 for a constant column, or UNEQUAL
     at_gap: np.ndarray  # 1 − 1/V for a categorical column; NaN for a numeric one
     gaps: bool  # whether the table has any
+    numeric: bool  # whether all its columns are
 
 
 class Classes(NamedTuple):
@@ -154,9 +156,9 @@ def add_weights(
 ) -> None:
     """Add coefficient × difference for every probe and neighbour, in tiles of columns that stay in cache."""
     rows, coefficients, ends = neighbours
-    for first in range(0, len(weights), 256):
-        out, scale = weights[first : first + 256], metric.scale[first:]
-        tile = Metric(metric.low[first:], scale, metric.at_gap[first:], metric.gaps)
+    for first in range(0, len(weights), TILE):
+        out, scale = weights[first : first + TILE], metric.scale[first:]
+        tile = Metric(metric.low[first:], scale, metric.at_gap[first:], metric.gaps, metric.numeric)
         for p in range(len(probe_rows)):
             a, i = matrix[probe_rows[p], first:], ends[p]
             while i + 4 <= ends[p + 1] and not metric.gaps:
@@ -167,8 +169,13 @@ def add_weights(
                     matrix[rows[i + 3], first:],
                 )
                 wb, wc, wd, we = coefficients[i], coefficients[i + 1], coefficients[i + 2], coefficients[i + 3]
-                for j in range(len(out)):
-                    x, s = a[j], scale[j]
+                for j in range(len(out) if metric.numeric else 0):  # no cap, so one scaling serves all four
+                    x = np.float64(a[j])
+                    out[j] += scale[j] * (
+                        wb * abs(x - b[j]) + wc * abs(x - c[j]) + (wd * abs(x - d[j]) + we * abs(x - e[j]))
+                    )
+                for j in range(0 if metric.numeric else len(out)):
+                    x, s = np.float64(a[j]), scale[j]
                     one = wb * _known_difference(x, b[j], s) + wc * _known_difference(x, c[j], s)
                     out[j] += one + (wd * _known_difference(x, d[j], s) + we * _known_difference(x, e[j], s))
                 i += 4

@@ -1,7 +1,7 @@
 """What the two classifiers share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -12,6 +12,17 @@ from ..table.target import Target
 
 # (base, jobs) -> hits [job, class]. A job (k, j) asks for the test rows that base[:k] and column j get right.
 FoldScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Allowance(NamedTuple):
+    """The bytes that one fold's scorer may keep, to answer later questions faster."""
+
+    at_first: int
+    at_most: int  # once a search has gone on for a while
+    revisits: bool  # each column will be asked about many times
+
+    def after(self, n_steps: int) -> int:
+        return min(self.at_most, self.at_first << min(n_steps // 2, 32))
 
 
 class Learner(ClassifierMixin, TableEstimator):
@@ -32,8 +43,10 @@ class Learner(ClassifierMixin, TableEstimator):
         """Return [class, row] scores that rise with the probability."""
         raise NotImplementedError
 
-    def fold_scorer(self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, budget: int) -> FoldScorer:
-        """Return a scorer for one fold, which may keep about `budget` bytes to answer later questions faster."""
+    def fold_scorer(
+        self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, allowance: Allowance
+    ) -> FoldScorer:
+        """Return a scorer for one fold."""
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..table.points import against, join_points, vocabulary
 from ..table.ranking import map_ranks, refuse_huge_counts
 from ..table.store import Table
 from ..table.target import Target
-from .base import FoldScorer, Learner
+from .base import Allowance, FoldScorer, Learner
 
 BLOCK_ROWS = 8192
 
@@ -91,11 +91,13 @@ class NaiveBayes(Learner):
         odds = np.exp(evidence - evidence.max(axis=0))
         return (odds / odds.sum(axis=0)).T
 
-    def fold_scorer(self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, budget: int) -> FoldScorer:
+    def fold_scorer(
+        self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, allowance: Allowance
+    ) -> FoldScorer:
         n_classes, n_columns, labels = target.n_classes, len(ranks.columns), target.codes
         test = test[np.argsort(labels[test], kind="stable")]
         learnt, tested = (new_sample(ranks.n_rows, rows, labels[rows], n_classes) for rows in (train, test))
-        n_slots = n_columns if 8 * n_columns * n_classes * len(test) <= budget else 1
+        n_slots = n_columns if allowance.revisits and 8 * n_columns * n_classes * len(test) <= allowance.at_first else 1
         fold = kernels.Fold(
             learnt,
             kernels.new_rows(tested, n_classes),

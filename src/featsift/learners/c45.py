@@ -15,7 +15,7 @@ from ..kernels.work import Work
 from ..table.points import against, merge_points, vocabulary
 from ..table.ranking import rank_table, refuse_huge_counts
 from ..table.target import Target
-from .base import FoldScorer, Learner
+from .base import Allowance, FoldScorer, Learner
 from .trees import TreeScorer, grow, probabilities
 
 
@@ -106,8 +106,10 @@ class C45(Learner):
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._evidence(X)[self._sorted].T
 
-    def fold_scorer(self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, budget: int) -> FoldScorer:
-        options = target.n_classes, self.confidence is not None, budget
+    def fold_scorer(
+        self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, allowance: Allowance
+    ) -> FoldScorer:
+        options = target.n_classes, self.confidence is not None, allowance
         return TreeScorer(self._training(ranks, target, train), train, test, target.codes, options)
 
     def export_text(self) -> str:

@@ -17,7 +17,7 @@ from ..table.encode import encode
 from ..table.ranking import rank_table
 from ..table.store import Table
 from ..table.target import Target, as_classes
-from .base import FoldScorer, Learner
+from .base import Allowance, FoldScorer, Learner
 from .folds import Folds
 
 COUNTED = (None, "accuracy", "balanced_accuracy")
@@ -66,10 +66,11 @@ class SubsetScorer:
             and all(np.bincount(rows).max() == 1 for fold in folds for rows in fold)
         ):
             ranks = rank_table(table, work)
-            budget = BUDGET_BYTES // len(folds) if revisits else 0
-            if table.is_sparse:  # what is remembered must not amount to a dense copy
-                budget = min(budget, table.n_rows * table.shape[1] // len(folds))
-            self.incremental = [estimator.fold_scorer(ranks, target, train, test, budget) for train, test in folds]
+            most = BUDGET_BYTES // len(folds)
+            first = min(most, table.n_rows * table.shape[1] // len(folds)) if table.is_sparse else most  # never dense
+            self.incremental = [
+                estimator.fold_scorer(ranks, target, *fold, Allowance(first, most, revisits)) for fold in folds
+            ]
         self.job_ns = 20.0 * table.n_rows
 
     def score(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:

@@ -5,14 +5,15 @@ import numpy as np
 from ..kernels import growing, regrowing
 from ..kernels.basics import power_of_two, starts
 from ..kernels.ranks import Ranks
+from ..kernels.routing import predict
 from ..kernels.splits import TEST, Training
 from ..kernels.tally import new_cases, new_tally
-from ..kernels.tree import CASES, NODES, Tree, new_tree, predict
+from ..kernels.tree import CASES, NODES, Tree, new_tree
 from ..kernels.work import Work, per_thread
 from ..table.points import spans
 
 BATCH_TESTS = 1 << 19
-MEMO_BYTES = 85  # for each unit of a memo's size
+MEMO_BYTES = 95  # for each unit of a memo's size
 
 
 def _tree_for(ranks: Ranks, n_classes: int, n_cases: int) -> Tree:
@@ -92,21 +93,28 @@ def probabilities(ranks: Ranks, nodes: np.ndarray, counts: np.ndarray) -> np.nda
 
 
 class TreeScorer:
-    """Scores subsets on one fold. A full memo is replaced by an empty one: larger, as long as the budget allows."""
+    """Scores subsets on one fold. A full memo is replaced by an empty one: larger, as long as its allowance lasts."""
 
     def __init__(
         self, training: Training, train: np.ndarray, test: np.ndarray, labels: np.ndarray, options: tuple
     ) -> None:
-        self.training, (self.n_classes, simplify, self.budget) = training, options
+        self.training, (self.n_classes, simplify, self.allowance) = training, options
         ranks, n_columns = training.ranks, len(training.many)
         out = np.empty((len(test), self.n_classes))
         self.fold = new_cases(train, labels[train]), new_cases(test, np.arange(len(test))), labels[test], out, simplify
         offers = np.empty(n_columns + 1, TEST), np.empty(n_columns + 1, np.int64)
         self.space = new_tally(ranks, self.n_classes), np.zeros((4, self.n_classes)), *offers
         n_cases = max(len(train), len(test))
-        self.tree = new_tree(ranks, self.n_classes, 256 + 2 * n_cases, n_cases * (32 if n_cases < 5000 else 4))
-        wanted = min(len(train) * n_columns * 8, self.budget // MEMO_BYTES // 2)
-        self.memo = regrowing.new_memo(power_of_two(max(wanted, 4 * len(train), 1024)), self.n_classes)
+        self.tree = new_tree(
+            ranks,
+            self.n_classes,
+            256 + 2 * n_cases,
+            max(4 * n_cases, min(128 * n_cases, 1 << 18, self.allowance.at_first // 64)),
+        )
+        wanted = min(
+            len(train) * n_columns * (4 if self.allowance.revisits else 0.5), self.allowance.at_first / MEMO_BYTES / 2
+        )
+        self.memo = regrowing.new_memo(power_of_two(max(int(wanted), 1024)), self.n_classes)
 
     def __call__(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
         hits, done, just_emptied = np.empty((len(jobs), self.n_classes), np.int64), 0, False
@@ -120,7 +128,9 @@ class TreeScorer:
                 )
             elif outcome == regrowing.MEMO_FULL:
                 size = len(self.memo.keys)
-                allowed = [size * factor for factor in (4, 2) if size * factor * MEMO_BYTES <= self.budget]
+                allowed = [
+                    size * factor for factor in (4, 2) if size * factor * MEMO_BYTES <= self.allowance.after(len(base))
+                ]
                 needed = 2 * size if just_emptied and not more else size
                 self.memo, just_emptied = regrowing.new_memo(max([needed, *allowed]), self.n_classes), True
         return hits

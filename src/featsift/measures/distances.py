@@ -19,7 +19,9 @@ def _metric(low: np.ndarray, high: np.ndarray, categorical: np.ndarray, n_values
     low, high = np.nan_to_num(low.astype(np.float64)), np.nan_to_num(high.astype(np.float64))
     varies = high - low > TIE * np.maximum(np.abs(low), np.abs(high))
     scale = np.where(categorical, relief.UNEQUAL, np.divide(1.0, high - low, out=np.zeros(len(low)), where=varies))
-    return Metric(low, scale, np.where(categorical, 1 - 1 / np.maximum(n_values, 1), np.nan), gaps)
+    return Metric(
+        low, scale, np.where(categorical, 1 - 1 / np.maximum(n_values, 1), np.nan), gaps, not categorical.any()
+    )
 
 
 class DenseSpace:
@@ -60,7 +62,7 @@ class DenseSpace:
         self.pair_ns = 1 + n_columns / 60
 
     def distances(self, probes: np.ndarray) -> np.ndarray:
-        padded = np.resize(probes, -(-len(probes) // lanes.PROBES) * lanes.PROBES)
+        padded = np.append(probes, probes[:1].repeat(-len(probes) % lanes.PROBES))
         out, sums = self.own[padded, None] + self.own, np.empty((lanes.PROBES, lanes.ROWS), np.int32)
         kinds = (False, -2 / lanes.UNITS), (True, -1.0), (False, 2 / lanes.UNITS)
         for own, kind in zip(self.lanes, kinds, strict=True):

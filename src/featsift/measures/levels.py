@@ -46,7 +46,7 @@ def code_table(
     if as_is.all() or (isinstance(cutter, Rule) and not cutter.supervised):
         matrix = as_bytes(whole, work)
         if matrix is not None:
-            features = _survey(matrix)
+            features = _survey(matrix, work)
             if (as_is | (features["levels"] - (features["gap"] == 0) <= FEW_VALUES)).all():
                 return _store(features, matrix, None, groups, classes.n_classes, work), None
 
@@ -67,7 +67,7 @@ def code_table(
     lists = _Lists(*(np.concatenate(field) for field in zip(*(part for part, _ in parts), strict=True)))
     features = lists.features
     if not whole.is_sparse:
-        features = np.where(features["form"] == LISTED, features, _survey(lines.T))
+        features = np.where(features["form"] == LISTED, features, _survey(lines.T, work))
     return _store(features, lines.T, lists, groups, classes.n_classes, work), join_points([own for _, own in parts])
 
 
@@ -99,11 +99,22 @@ def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Point
     return _Lists(features, rows, np.where(codes == 0, background[columns], codes)), Points(numbers, start)
 
 
-def _survey(matrix: np.ndarray) -> np.ndarray:
+def _survey(matrix: np.ndarray, work: Work) -> np.ndarray:
     """Describe the columns of a byte matrix. In a column with gaps, they are level 0 and the values move up by one."""
     n_columns, across = matrix.shape[1], not matrix.flags.f_contiguous
-    low, high = np.full(n_columns, 255, np.uint8), np.zeros(n_columns, np.uint8)
-    kernels.byte_ranges(read_only(matrix if across else matrix.T), across, low, high)
+    lines, parts = read_only(matrix if across else matrix.T), []
+
+    def scan(start: int, stop: int) -> None:
+        low, high, own = (
+            np.full(n_columns, 255, np.uint8),
+            np.zeros(n_columns, np.uint8),
+            slice(0 if across else start, None),
+        )
+        kernels.byte_ranges(lines[start:stop], across, low[own], high[own])
+        parts.append((low, high))
+
+    work.run(scan, len(lines), lines.shape[1] / 15, "encoding")
+    low, high = np.min([low for low, _ in parts], axis=0), np.max([high for _, high in parts], axis=0)
     features, gaps = np.zeros(n_columns, FEATURE), (low == 0).astype(np.int64)
     features["levels"], features["gap"] = high + gaps, gaps - 1
     return features

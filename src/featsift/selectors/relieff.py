@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from ..kernels.basics import starts
+from ..kernels.lanes import PROBES
 from ..kernels.relief import Classes, find_neighbours
 from ..kernels.work import Work
 from ..measures.distances import space_for
@@ -31,7 +32,9 @@ def relief_weights(
         probes = np.argsort(order)[check_random_state(random_state).randint(n_rows, size=n_probes)]
     space = space_for(table, Classes(order, labels[order], starts(np.bincount(labels)), n_neighbors), work)
     at_once = int(np.clip(MOST_DISTANCES_AT_ONCE // n_rows, 8, MOST_PROBES_AT_ONCE))
-    batches = np.array_split(probes, min(len(probes), 2 * -(-len(probes) // (2 * at_once))))
+    n_batches = 2 * -(-len(probes) // (2 * at_once))  # fixed by the data, so that threads cannot change the sums
+    size = -(-len(probes) // (n_batches * PROBES)) * PROBES
+    batches = [probes[first : first + size] for first in range(0, len(probes), size)]
     totals, lock = np.zeros(table.shape[1], np.int64), threading.Lock()
 
     def weigh(start: int, stop: int) -> None:
