@@ -67,7 +67,7 @@ studies:
     learners:
       NB: {class: NaiveBayes}
       # The paper tried every size. Without cv_sizes we do too, and each cell of C4.5 on anonymous takes many minutes.
-      C4.5: {class: C45, cv_sizes: [1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100]}
+      C4.5: {class: C45, cv_sizes: [1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 150, 200, 300, 500, 700, 1000]}
     split: {test_share: 0.3333, repeats: 1}  # anonymous has a test file of its own
     sizes: cv
     cv: 10
