@@ -43,6 +43,14 @@ def test_report_never_overwrites_an_input(out):
     assert status == 1 and "is an input" in message and Path("features.csv").read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["features.csv", "report.ipynb", "report.html"])
+def test_report_spares_a_file_that_it_did_not_write(name):
+    write_loans()
+    Path(name).write_text("mine")
+    status, message = featsift("report", "loans.csv", "--target", "defaulted", "--out", ".")
+    assert status == 1 and f"{name} is not from an earlier report" in message and Path(name).read_text() == "mine"
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [(["--target", "default"], "'defaulted'"), (["--folds", "1"], "--folds"), (["--test", "laons.csv"], "'loans.csv'")],

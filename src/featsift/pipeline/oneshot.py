@@ -27,8 +27,8 @@ def report(out: Path, flags: dict[str, Any]) -> None:
         out / name for name in ("report-results", "report.ipynb", "report.html", "features.csv")
     ]
     refuse_overwriting(study.datasets[label].files, outputs)
-    if results.exists() and not (results / "study.json").exists():
-        raise ValueError(f"{results} is not from an earlier report, and would be lost. Give another --out.")
+    if not (results / "study.json").exists() and (taken := [output for output in outputs if output.exists()]):
+        raise ValueError(f"{taken[0]} is not from an earlier report, and would be lost. Give another --out.")
     with tempfile.TemporaryDirectory(prefix="featsift-") as folder:
         cache = Cache(Path(folder))
         check_study(study, cache)
