@@ -82,9 +82,11 @@ def make_plan(study: Study, label: str, cache: Cache, place: str = "") -> Plan:
 
     y, groups = loaded.dataset.y, loaded.dataset.groups
     numeric = y.dtype != "category"
-    defaults = suggest(len(y), len(loaded.names), y, None if groups is None else len(np.unique(groups)))
+    trained = y.iloc[: loaded.dataset.n_train]  # the first metric chooses sizes, so test labels must not choose it
+    defaults = suggest(len(y), len(loaded.names), trained, None if groups is None else len(np.unique(groups)))
+    usual = [metric for metric in defaults.metrics if metric != "roc_auc" or y.nunique() == 2]
     with at(f"{place}metrics"):
-        metrics = _metrics(study.metrics or defaults.metrics, numeric, y.nunique(), label)
+        metrics = _metrics(study.metrics or usual, numeric, y.nunique(), label)
     selectors = _chosen(study.selectors, defaults.selectors, Selector, study.with_defaults)
     specs = _chosen(study.learners, defaults.learners, Learner, study.with_defaults)
     learners = {}
