@@ -1,6 +1,7 @@
 """Inputs on which feature selectors are known to fail, each over every estimator that it applies to."""
 
 import tracemalloc
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -292,3 +293,40 @@ def test_any_estimator_can_be_wrapped():
 def test_relieff_finds_parity():
     X = np.random.default_rng(0).integers(0, 2, (400, 10))
     assert sorted(fs.ReliefF().fit(X, X[:, 4:7].sum(axis=1) % 2).order_[:3]) == [4, 5, 6]
+
+
+def test_autoselect_finds_parity():
+    X = np.random.default_rng(0).random((500, 20)) < 0.5
+    assert fs.AutoSelect(fs.C45()).fit(X, X[:, 7] ^ X[:, 9]).get_support(indices=True).tolist() == [7, 9]
+
+
+@pytest.mark.filterwarnings("ignore:Only one class")
+@pytest.mark.parametrize("name", ["Wrapper-NB", "RankCV", "AutoSelect"])
+def test_folds_on_which_the_score_is_undefined_are_left_out(name):
+    X, y = np.random.default_rng(0).normal(size=(100, 6)), np.arange(100) < 4
+    X[:, 4] += 9 * y
+    assert SELECTORS[name](scoring="roc_auc").fit(X, y).get_support(indices=True).tolist() == [4]
+    with pytest.raises(ValueError, match="undefined on every fold"):
+        SELECTORS[name](scoring=lambda *_: np.nan).fit(X, y)
+
+
+def test_regression_on_folds_of_one_row():
+    X = np.random.default_rng(0).normal(size=(15, 4))
+    assert fs.AutoSelect().fit(X, 2 * X[:, 2] + 2 * X[:, 3]).get_support()[2:].all()
+
+
+def test_amounts_are_not_taken_for_classes_or_categories():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)), columns=["a", "b"])
+    prices = [Decimal(f"{value:.2f}") for value in X["b"]]
+    assert_array_equal(fs.InfoGain().fit(X, prices).scores_, fs.InfoGain().fit(X, list(map(float, prices))).scores_)
+    with pytest.raises(ValueError, match="the target is numeric"):
+        fs.CFS().fit(X, (X["b"] * 1e5).astype(int))
+    with pytest.raises(ValueError, match="dates"):
+        fs.InfoGain().fit(X, pd.date_range("2020-01-01", periods=100))
+    with pytest.raises(ValueError, match=r"'a' has the word '\?' among numbers"):
+        fs.InfoGain().fit(X.assign(a=["?", *X["a"][1:]]), X["b"] > 0)
+
+
+def test_a_column_that_was_empty_in_training_may_hold_anything():
+    X, y = pd.DataFrame({"note": [None] * 8, "x": range(8)}), np.arange(8) < 4
+    assert fs.NaiveBayes(categorical_features=None).fit(X, y).score(X.assign(note="word"), y) == 1

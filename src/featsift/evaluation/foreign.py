@@ -10,6 +10,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
+from ..kernels.basics import descending
+from ..selectors.base import scores_of
+
 MOST_INDICATORS = 100  # of one column; its rarer categories count as gaps
 
 
@@ -113,9 +116,8 @@ def read_ranking(selector: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
     kept = np.flatnonzero(selector.get_support()) if hasattr(selector, "get_support") else None
     if hasattr(selector, "order_"):
         return np.asarray(selector.order_), kept
-    for attribute, sign in ("ranking_", 1), ("scores_", -1), ("feature_importances_", -1):
-        if hasattr(selector, attribute):
-            return np.argsort(sign * np.asarray(getattr(selector, attribute), float), kind="stable"), kept
+    if (scores := scores_of(selector)) is not None:
+        return descending(scores), kept
     if kept is None:
         raise ValueError(
             f"{type(selector).__name__} tells nothing after fit. It needs scores_, order_, ranking_ or get_support()."

@@ -27,6 +27,8 @@ from featsift.measures.discretize import Cuts, learn_cuts
 from featsift.table.store import Table
 from featsift.table.target import Target
 
+from ..selectors.base import put_first
+
 Sizes = Sequence[int] | Literal["cv", "own"]
 CURVE_SIZES = [*range(1, 64), *(int(64 * 1.25**step) for step in range(50))]
 
@@ -137,7 +139,7 @@ def rank(problem: Problem, fold: Fold, selector: Any, sizes: Sizes, known: Cut |
         final = order is None or sizes == "own"
         if final and kept is not None:
             order = kept if order is None else order[np.isin(order, kept)]
-        order = np.concatenate([first, order[~np.isin(order, first)]])
+        order = put_first(first, order)
     return Ranking(columns[order], final, clock() - start)
 
 

@@ -15,6 +15,8 @@ from featsift.evaluation.association import chance_bits, cut_into_classes, cut_i
 from featsift.measures.information import Information
 from featsift.table.store import Table
 
+from ..selectors.base import put_first
+
 LEVEL = 0.05  # the false discovery rate among the columns called informative
 LEFT = 0.25  # of its information, at most, for a column to be covered
 ALIKE = 0.25  # symmetrical uncertainty beyond chance; normal columns in five bins have it at a correlation near 0.8
@@ -75,7 +77,7 @@ def explain(
     """
     names, kept = evidence.names, order[:n_kept]
     by_information = np.argsort(-evidence.relevance, kind="stable")
-    ranking = np.concatenate([order, by_information[~np.isin(by_information, order)]]).astype(int)
+    ranking = put_first(order, by_information)
     nearest, overlaps, stand_ins = _relatives(evidence, kept)
     reasons = [_why_kept(evidence, column, always_keep) for column in kept]
     reasons += [_why_dropped(evidence, column, nearest[column], overlaps[column]) for column in ranking[n_kept:]]

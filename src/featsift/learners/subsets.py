@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import check_scoring, r2_score
+from sklearn.metrics import check_scoring
 
 from ..kernels.basics import first_best
 from ..kernels.work import Work
@@ -99,10 +99,13 @@ class SubsetScorer:
     def _refit(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
         subsets = (np.sort(np.append(base[: jobs[k, 0]], jobs[k, 1])) for k in self.work.steps(len(jobs), "refitting"))
         results = np.array(Parallel(self.work.threads, prefer="threads")(map(delayed(self._refit_one), subsets)))
-        return self._from_hits(results) if self.counted else np.nan_to_num(results, nan=-np.finfo(float).max)
+        return self._from_hits(results) if self.counted else results
 
     def _refit_one(self, columns: np.ndarray) -> Any:
-        """Return the hits by class, the scorer's mean weighted by fold size, or else R² over all test rows."""
+        """Return the hits by class, the scorer's mean by fold size over the folds where it is defined, or else R².
+
+        R² is against the variance of the whole target, so that it means something on a fold of a few rows.
+        """
         table, target, ours = self.table.select(columns), self.target, isinstance(self.estimator, Learner)
         data: Any = table if ours else table.to_data()
         labels = np.asarray(target.to_data())
@@ -114,16 +117,15 @@ class SubsetScorer:
                 model = DummyClassifier()  # a rare class can leave a fold with one class, which learners refuse
             model.fit(rows_of(train), target.take(train) if isinstance(model, Learner) else labels[train])
             results.append(
-                self.scorer(model, rows_of(test), labels[test]) * len(test)
-                if self.scorer
-                else model.predict(rows_of(test))
+                self.scorer(model, rows_of(test), labels[test]) if self.scorer else model.predict(rows_of(test))
             )
         if self.scorer:
-            return sum(results) / len(tested)
+            weights = np.array([len(test) for _, test in self.folds]) * np.isfinite(results)
+            return np.average(np.nan_to_num(results), weights=weights) if weights.any() else np.nan
         predicted = np.concatenate(results).ravel()
         if self.counted:
             return np.bincount(target.codes[tested], predicted == labels[tested], target.n_classes)
-        return r2_score(labels[tested], predicted)
+        return 1 - np.mean((labels[tested] - predicted) ** 2) / labels.var()
 
 
 def prefix_scores(
@@ -150,8 +152,15 @@ def prefix_scores(
     return scorer.score(order, np.column_stack([wanted - 1, order[wanted - 1]]))[place]
 
 
+def comparable(scores: np.ndarray) -> np.ndarray:
+    """Put undefined scores last, and refuse to choose when there are no others."""
+    if np.isnan(scores).all():
+        raise ValueError("The score is undefined on every fold. Use fewer folds, or a metric that needs fewer rows.")
+    return np.where(np.isnan(scores), -np.inf, scores)
+
+
 def best_size(scores: np.ndarray, sizes: Sequence[int] | np.ndarray | None = None) -> int:
     """Return the size with the best score, the smallest on a tie."""
     sizes = np.arange(1, len(scores) + 1) if sizes is None else np.asarray(sizes)
     rising = np.argsort(sizes)
-    return int(sizes[rising[first_best(np.asarray(scores, np.float64)[rising], np.ones(len(sizes), bool))]])
+    return int(sizes[rising[first_best(comparable(np.asarray(scores, np.float64))[rising], np.ones(len(sizes), bool))]])

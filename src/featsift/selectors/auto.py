@@ -9,12 +9,14 @@ from sklearn.pipeline import make_pipeline
 
 from ..kernels.basics import descending
 from ..kernels.information import MINIMUM
+from ..learners.base import Learner
 from ..learners.bayes import NaiveBayes
 from ..learners.folds import Folds, make_folds
-from ..learners.subsets import best_size, prefix_scores
+from ..learners.subsets import best_size, comparable, prefix_scores
 from ..measures.discretize import as_levels
+from ..table.encode import encode
 from ..table.target import Target
-from .base import Ranking, Task, by_score
+from .base import Ranking, Task, by_score, put_first
 from .cfs import Merit
 from .components import PrincipalComponents
 from .lazy import Lazy
@@ -40,7 +42,7 @@ def typical_ranks(task: Task, random_state: Any) -> np.ndarray:
     for criterion in (Merit(information), Lazy(information, MINIMUM)):
         head = np.array(forward(task, criterion, depth).order)
         head = head[gains[head] > 0]
-        orders.append(np.concatenate([head, by_gain[~np.isin(by_gain, head)]]))
+        orders.append(put_first(head, by_gain))
     ranks = 1.0 + np.argsort(orders, axis=1)
     return np.array([np.exp(np.log(ranks).mean(axis=0)), ranks[0]])
 
@@ -108,10 +110,14 @@ class AutoSelect(LearnerSelector):
         return curves
 
     def _rank(self, task: Task) -> Ranking:
+        if isinstance(self.estimator, Learner):
+            task = replace(task, table=encode(task.table, self.estimator.categorical_features))
         self.sizes_ = sizes_between(task.size or max(len(task.forced), 1), task.size or task.n_columns)
         folds = make_folds(self.cv, task.target, task.groups, self.random_state)
         curves = self._curves(task, folds)
-        means = np.average(curves, axis=1, weights=[len(test) for _, test in folds])
+        scored = np.isfinite(comparable(curves)).any(axis=(0, 2))  # such as AUC, which one class leaves undefined
+        curves = curves[:, scored]
+        means = np.average(curves, axis=1, weights=np.array([len(test) for _, test in folds])[scored])
         padded = np.pad(means, ((0, 0), (1, 1)), mode="edge")
         smooth = (padded[:, :-2] + 4 * means + padded[:, 2:]) / 6
         best = [best_size(own - PRICE_OF_ALL * self.sizes_ / task.n_columns) - 1 for own in smooth]

@@ -50,12 +50,25 @@ class Ranking(NamedTuple):
     n_kept: int
 
 
+def put_first(head: Any, order: np.ndarray) -> np.ndarray:
+    """Return the columns `head`, then the others of `order`."""
+    return np.concatenate([head, order[~np.isin(order, head)]]) if len(head) else order
+
+
 def by_score(task: Task, scores: np.ndarray) -> Ranking:
     """Rank all columns by their own scores, after those that must be kept."""
-    order = descending(scores)
-    if len(task.forced):
-        order = np.concatenate([task.forced, order[~np.isin(order, task.forced)]])
+    order = put_first(task.forced, descending(scores))
     return Ranking(order, scores[order], task.size_or_half())
+
+
+def scores_of(ranker: Any) -> np.ndarray | None:
+    """Return what another library's fitted ranker makes of each column, higher being better, if it tells."""
+    for name, sign in (("ranking_", -1), ("scores_", 1), ("feature_importances_", 1)):
+        if hasattr(ranker, name):
+            return np.nan_to_num(
+                sign * np.asarray(getattr(ranker, name), float), nan=-1e300, posinf=1e300, neginf=-1e300
+            )
+    return None
 
 
 def resolve_size(wanted: Any, available: int) -> int | None:
@@ -237,6 +250,24 @@ class MDLSelector(InformationSelector):
         *,
         discretizer: Any = "mdl",
         target_type: str = "auto",
+        categorical_features: Any = "from_dtype",
+        always_keep: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        self._set_arguments(locals())
+
+
+class SubsetFilter(Selector):
+    """A selector that scores whole subsets of discretized columns, for classes only."""
+
+    discretizer: Any
+
+    def __init__(
+        self,
+        n_features_to_select: int | float | str | None = None,
+        *,
+        discretizer: Any = "mdl",
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,

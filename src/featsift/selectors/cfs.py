@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from ..kernels.basics import TIE, descending
 from ..measures.information import Information
-from .base import Ranking, Selector, Task
+from .base import Ranking, SubsetFilter, Task
 from .search import Criterion, forward
 
 NEGLIGIBLE = 1e-6  # a smaller uncertainty with the class counts as none
@@ -96,26 +95,12 @@ def locally_predictive(merit: Merit, subset: tuple[int, ...]) -> tuple[list[int]
     return members, covered_by
 
 
-class CFS(Selector):
+class CFS(SubsetFilter):
     """Prefer features that go with the class and not with each other, by symmetrical uncertainty.
 
     With a size, features are ranked by forward selection. Without one, a best-first search finds a subset, and the
     locally predictive features join it. `scores_` is the merit once a feature is added.
     """
-
-    discretizer: Any
-
-    def __init__(
-        self,
-        n_features_to_select: int | float | str | None = None,
-        *,
-        discretizer: Any = "mdl",
-        categorical_features: Any = "from_dtype",
-        always_keep: Any = None,
-        n_jobs: int | None = None,
-        progress: bool = True,
-    ) -> None:
-        self._set_arguments(locals())
 
     def _rank(self, task: Task) -> Ranking:
         merit = Merit(task.information(self.discretizer))

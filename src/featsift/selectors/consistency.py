@@ -1,14 +1,12 @@
 """Consistency-based selection (Liu and Setiono, 1996; Hall and Holmes, 2003, section 2.5)."""
 
-from typing import Any
-
 import numpy as np
 
 from ..kernels import partition as kernels
 from ..kernels.basics import starts
 from ..kernels.work import per_thread
 from ..measures.information import Information
-from .base import Ranking, Selector, Task
+from .base import Ranking, SubsetFilter, Task
 from .search import Criterion, forward
 
 
@@ -77,26 +75,12 @@ class Agreement(Criterion):
         return len(scores) if self.misfits == self.least_misfits else None
 
 
-class Consistency(Selector):
+class Consistency(SubsetFilter):
     """Add the feature that best divides the rows into groups of one class.
 
     By default it keeps the shortest prefix that is as consistent as all columns. Ties are frequent and go to the
     earlier column, so from there on the ranking is only column order. A gap is one more value.
     """
-
-    discretizer: Any
-
-    def __init__(
-        self,
-        n_features_to_select: int | float | str | None = None,
-        *,
-        discretizer: Any = "mdl",
-        categorical_features: Any = "from_dtype",
-        always_keep: Any = None,
-        n_jobs: int | None = None,
-        progress: bool = True,
-    ) -> None:
-        self._set_arguments(locals())
 
     def _rank(self, task: Task) -> Ranking:
         return forward(task, Agreement(task.information(self.discretizer)), task.size)

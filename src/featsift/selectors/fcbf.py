@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.basics import TIE
-from .base import MDLSelector, Ranking, Task, by_score
+from .base import MDLSelector, Ranking, Task, by_score, put_first
 
 
 class FCBF(MDLSelector):
@@ -31,7 +31,7 @@ class FCBF(MDLSelector):
             covered = resemblance >= relevance[waiting] * (1 - TIE)
             covered[: max(len(task.forced) - len(kept), 0)] = False
             self._covered_by[waiting[covered]], waiting = leader, waiting[~covered]
-        order = np.concatenate([np.array(kept, np.int64), ranked[~np.isin(ranked, kept)]])
+        order = put_first(kept, ranked)
         return Ranking(order, relevance[order], task.size or len(kept))
 
     def _details(self) -> dict[str, Any]:

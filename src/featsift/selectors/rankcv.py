@@ -12,7 +12,7 @@ from ..learners.base import Learner
 from ..learners.folds import make_folds
 from ..learners.subsets import best_size, prefix_scores
 from ..table.encode import encode
-from .base import Ranking, Selector, Task
+from .base import Ranking, Selector, Task, put_first, scores_of
 from .components import PrincipalComponents
 from .wrapper import LearnerSelector
 
@@ -130,10 +130,10 @@ def _ranking_of(ranker: Any, forced: np.ndarray) -> tuple[np.ndarray, np.ndarray
     if isinstance(ranker, Selector | PrincipalComponents):
         order = ranker.order_[: ranker.n_features_]
         return order, ranker.scores_[order]
-    for name, sign in (("scores_", 1), ("ranking_", -1), ("feature_importances_", 1)):
-        if hasattr(ranker, name):
-            scores = sign * np.asarray(getattr(ranker, name), np.float64)
-            order = descending(np.nan_to_num(scores, nan=-1e300, posinf=1e300, neginf=-1e300))
-            order = np.concatenate([forced, order[~np.isin(order, forced)]])
-            return order, scores[order]
-    raise ValueError(f"{type(ranker).__name__} gives no ranking: it has no scores_, ranking_ or feature_importances_.")
+    scores = scores_of(ranker)
+    if scores is None:
+        raise ValueError(
+            f"{type(ranker).__name__} gives no ranking: it has no scores_, ranking_ or feature_importances_."
+        )
+    order = put_first(forced, descending(scores))
+    return order, scores[order]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..learners.folds import make_folds
-from ..learners.subsets import SubsetScorer, best_size, target_for
+from ..learners.subsets import SubsetScorer, best_size, comparable, target_for
 from ..table.target import Target
 from .base import Ranking, Selector, Task
 from .search import Criterion, forward
@@ -40,7 +40,7 @@ class Accuracy(Criterion):
     def score(self, candidates: np.ndarray) -> np.ndarray:
         scores, jobs = np.empty(self.n_columns), np.empty((len(candidates), 2), np.int64)
         jobs[:, 0], jobs[:, 1] = len(self.base), candidates
-        scores[candidates] = self.scorer.score(self.base, jobs)
+        scores[candidates] = comparable(self.scorer.score(self.base, jobs))
         return scores
 
     def add(self, j: int) -> None:

@@ -13,15 +13,17 @@ from sklearn.utils import check_array
 from .store import Block, Schema, Table
 
 EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
+MOST_NUMBERS_AMONG_WORDS = 10  # as in "1, 2, 3, more"
 MOST_ROWS = 2**31 - 1
 
 
 def encode(X: Any, categorical_features: Any = "from_dtype") -> Table:
     """Encode training data. Text, booleans and Categoricals are always categorical; the parameter names more."""
     table = X if isinstance(X, Table) else _encode(as_container(X), None)
-    if isinstance(categorical_features, str) and categorical_features in ("from_dtype", "all"):
-        if categorical_features == "from_dtype":
-            return table
+    keyword = categorical_features if isinstance(categorical_features, str) else None
+    if categorical_features is None or keyword == "from_dtype":
+        return table
+    if keyword == "all":
         named = np.arange(table.shape[1])
     else:
         named = table.schema.find(categorical_features, "categorical_features")
@@ -122,30 +124,49 @@ def _frame_blocks(frame: pd.DataFrame, schema: Schema, learn: bool) -> list[Bloc
     ]
 
 
+def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Return codes and values, past pandas' wrapping of them in an Index, which costs more than a short column."""
+    values = column.array
+    codes, seen = pd.factorize(column.to_numpy()) if column.dtype == object else values.factorize()
+    return codes, np.asarray(seen, dtype=object)
+
+
+def _renumber(codes: np.ndarray, places: np.ndarray, n_places: int) -> np.ndarray:
+    """Give each code its place, keeping -1 for a gap, in the smallest type that holds them."""
+    return np.append(places, -1).astype(np.min_scalar_type(-n_places - 1))[codes]
+
+
 def _learn_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
     values = column.array
     if isinstance(values, pd.Categorical):
-        schema.declared[j] = len(values.categories)
-    else:
-        kind = infer_dtype(column, skipna=True)
-        if kind == "boolean":
-            schema.categorical[j] = True
-        text = kind in ("string", "bytes") or (kind.startswith("mixed") and any(isinstance(v, str) for v in column))
-        if not text:
-            return _numbers(column, j, schema)
-        values = pd.Categorical.from_codes(*pd.factorize(column, sort=True), validate=False)
-    schema.categorical[j], schema.ordered[j], schema.categories[j] = True, values.ordered, values.categories
-    return values.codes
+        schema.declared[j], schema.ordered[j] = len(values.categories), values.ordered
+        schema.categorical[j], schema.categories[j] = True, values.categories
+        return values.codes
+    kind = infer_dtype(values if column.dtype != object else column.to_numpy(), skipna=True)
+    schema.categorical[j] = kind == "boolean"
+    word = next((value for value in column if isinstance(value, str)), None) if kind.startswith("mixed") else None
+    if word is None and kind not in ("string", "bytes", "empty"):
+        return _numbers(column, j, schema)
+    codes, seen = _factorize(column)
+    if word is not None and sum(not isinstance(value, str) for value in seen) > MOST_NUMBERS_AMONG_WORDS:
+        raise ValueError(
+            f"Column {schema.names[j]!r} has the word {word!r} among numbers. "
+            "Replace it by NaN if it means a gap, or make the column a Categorical if the numbers are codes."
+        )
+    order = np.argsort(seen if kind == "string" else seen.astype(str), kind="stable")
+    schema.categorical[j], schema.ordered[j], schema.categories[j] = True, False, pd.Index(seen[order], dtype=object)
+    return _renumber(codes, np.argsort(order), len(order))
 
 
 def _match_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
     if j not in schema.categories:
         return _numbers(column, j, schema)
     known, values = schema.categories[j], column.array
-    codes, seen = (values.codes, values.categories) if isinstance(values, pd.Categorical) else pd.factorize(column)
+    codes, seen = (values.codes, values.categories) if isinstance(values, pd.Categorical) else _factorize(column)
     if seen is known:
         return codes
-    return np.append(known.get_indexer(seen), -1).astype(np.min_scalar_type(-len(known) - 1))[codes]
+    places = known.get_indexer(seen if isinstance(seen, pd.Index) else pd.Index(seen, dtype=object))
+    return _renumber(codes, places, len(known))
 
 
 def _numbers(column: pd.Series, j: int, schema: Schema) -> np.ndarray:

@@ -67,10 +67,11 @@ def infer_target_type(y: Any) -> str:
 
 
 def as_classes(y: Any, who: str) -> Target:
-    """Check the target of a method that is only for classes, where any number of whole values are classes."""
+    """Check the target of a method that is only for classes, where whole numbers are classes unless most differ."""
     if not isinstance(y, Target):
         y = _checked(y)
-        y = Target.from_data(y, "numeric" if _has_fractions(y) else "classes")
+        amounts = y.dtype.kind in "iufmM" and len(pd.unique(y)) > max(MOST_WHOLE_CLASSES, len(y) / 2)
+        y = Target.from_data(y, "numeric" if amounts or _has_fractions(y) else "classes")
     if y.classes is None:
         raise ValueError(
             f"{who} needs classes, but the target is numeric (Unknown label type: continuous). "
@@ -103,7 +104,9 @@ def _checked(y: Any) -> Any:
     if values.dtype.kind not in "biu" and (n_gaps := int(pd.isna(values).sum())):
         raise ValueError(f"{n_gaps} of {len(values)} rows have no label (y contains NaN). Leave those rows out.")
     if isinstance(values, np.ndarray) and values.dtype == object and infer_dtype(values) != "string":
-        values = pd.Series(values).infer_objects().to_numpy()
+        values = (
+            values.astype(float) if infer_dtype(values) == "decimal" else pd.Series(values).infer_objects().to_numpy()
+        )
     if values.dtype.kind == "f" and np.isinf(values).any():
         raise ValueError("The target y contains infinity.")
     if not len(values):
@@ -116,6 +119,8 @@ def _has_fractions(values: Any) -> bool:
 
 
 def _infer(values: Any) -> str:
+    if values.dtype.kind in "mM":
+        raise ValueError("The target holds dates or durations. Say target_type='classes' or target_type='numeric'.")
     if values.dtype.kind not in "iuf":
         return "classes"
     if _has_fractions(values):
