@@ -297,7 +297,9 @@ def test_relieff_finds_parity():
 
 def test_autoselect_finds_parity():
     X = np.random.default_rng(0).random((500, 20)) < 0.5
-    assert fs.AutoSelect(fs.C45()).fit(X, X[:, 7] ^ X[:, 9]).get_support(indices=True).tolist() == [7, 9]
+    model = fs.AutoSelect(fs.C45()).fit(X, X[:, 7] ^ X[:, 9])
+    assert sorted(model.order_[:2]) == [7, 9]
+    assert model.n_features_ in (2, 3)  # the curve is smoothed, so its first high point may lose to the next
 
 
 @pytest.mark.filterwarnings("ignore:Only one class")

@@ -120,8 +120,9 @@ class AutoSelect(LearnerSelector):
         means = np.average(curves, axis=1, weights=np.array([len(test) for _, test in folds])[scored])
         padded = np.pad(means, ((0, 0), (1, 1)), mode="edge")
         smooth = (padded[:, :-2] + 4 * means + padded[:, 2:]) / 6
-        best = [best_size(own - PRICE_OF_ALL * self.sizes_ / task.n_columns) - 1 for own in smooth]
-        lead = curves[1, :, best[1]] - curves[0, :, best[0]]
+        prices = PRICE_OF_ALL * self.sizes_ / task.n_columns
+        best = [best_size(own - prices) - 1 for own in smooth]
+        lead = (curves - prices)[1, :, best[1]] - (curves - prices)[0, :, best[0]]
         chosen = int(len(lead) > 2 and lead.mean() > CLEAR_LEAD * lead.std(ddof=1) / np.sqrt(len(lead)) + 1e-12)
         self.cv_scores_, self._by_relief = means[chosen], bool(chosen)
         ranking = by_score(task, 1 / typical_ranks(task, self.random_state)[chosen])
