@@ -224,7 +224,7 @@ def test_infinity_names_its_column(name):
             apply(fitted, frame)
 
 
-@pytest.mark.parametrize("name", ESTIMATORS.keys() - SELECTORS)
+@pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - SELECTORS))
 def test_categories_are_matched_by_value_and_new_ones_are_gaps(name):
     X, y = numbers()
     X = pd.DataFrame({"word": pd.Categorical([f"v{v}" for v in X[:, 3]]), "code": X[:, 2]})
