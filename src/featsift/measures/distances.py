@@ -9,7 +9,7 @@ from ..kernels.coded import GAP_BYTE
 from ..kernels.ranks import spell_out
 from ..kernels.relief import Classes, Lists, Metric
 from ..kernels.work import Work
-from ..table.ranking import as_bytes, rank_table, read_only
+from ..table.ranking import as_bytes, map_ranks, rank_table, read_only
 from ..table.store import Block, Table
 
 SPARSE_SHARE = 0.04  # a dense table of small whole numbers with fewer entries than this is treated as sparse
@@ -101,21 +101,21 @@ def _arrange(
         return np.arange(n_columns), np.ascontiguousarray(data), n_values, gappy
     named = np.flatnonzero(categorical)
     if len(named):
-        ranks = rank_table(table.select(named), work)
-        n_values[named], gappy[named] = ranks.columns["n_values"], ranks.columns["gaps"]
+        described = np.concatenate(map_ranks(table.select(named), lambda ranks, _: ranks.columns, work))
+        n_values[named], gappy[named] = described["n_values"], described["gaps"]
     columns = np.argsort(2 * categorical - gappy, kind="stable")
     matrix, n_numeric = (
         np.empty((n_rows, n_columns), np.float64 if len(named) < n_columns else np.float32),
         n_columns - len(named),
     )
-    width = max(8, (1 << 20) // n_rows)
+    width = max(4, (1 << 20) // n_rows)
     for first in range(0, n_numeric, width):
         own = columns[first : min(first + width, n_numeric)]
         matrix[:, first : first + len(own)] = table.select(own).lines(0, len(own)).T
     for first in range(n_numeric, n_columns, width):
         own = columns[first : first + width]
         lines = np.empty((len(own), n_rows))
-        spell_out(ranks._replace(columns=ranks.columns[np.searchsorted(named, own)]), lines)
+        spell_out(rank_table(table.select(own), work), lines)
         matrix[:, first : first + len(own)] = np.where(lines == n_values[own, None], np.nan, lines).T
     return columns, matrix, n_values[columns], gappy[columns]
 

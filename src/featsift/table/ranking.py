@@ -73,32 +73,42 @@ def _argsort(lines: np.ndarray) -> np.ndarray:
     return (np.where(gaps, np.inf, lines) if gaps.any() else lines).argsort(axis=1)
 
 
+def _chunks(table: Table) -> list[tuple[int, int]]:
+    n_rows, n_columns = table.shape
+    width = n_columns if table.is_sparse else max(1, CHUNK_CELLS // n_rows)
+    return [(start, min(start + width, n_columns)) for start in range(0, n_columns, width)]
+
+
+def _map_chunks(table: Table, chunks: list, task: Callable[[Ranks, int], T], work: Work, label: str) -> list[T]:
+    chunk_ns = CELL_NS * (chunks[0][1] - chunks[0][0]) * table.n_rows
+    return work.each(lambda k: task(_rank(table, *chunks[k]), chunks[k][0]), len(chunks), chunk_ns, label)
+
+
 def map_ranks(table: Table, task: Callable[[Ranks, int], T], work: Work, label: str = "sorting") -> list[T]:
     """Call `task(ranks, first column)` on consecutive chunks of columns, and return the results in order."""
-    n_rows, n_columns = table.shape
-    width = max(1, CHUNK_CELLS // n_rows)
-    if table.is_sparse or width >= n_columns:
-        table.ranks = table.ranks or _rank(table, 0, n_columns)
-        return [task(table.ranks, 0)]
-
-    def chunk(k: int) -> T:
-        return task(_rank(table, k * width, min((k + 1) * width, n_columns)), k * width)
-
-    return work.each(chunk, -(-n_columns // width), CELL_NS * width * n_rows, label)
+    chunks = _chunks(table)
+    return [task(rank_table(table, work), 0)] if len(chunks) == 1 else _map_chunks(table, chunks, task, work, label)
 
 
 def rank_table(table: Table, work: Work) -> Ranks:
     """Return the ranks of all columns. The table keeps them."""
     if table.ranks is None:
-        chunks = map_ranks(table, lambda ranks, _: list(ranks[2:]), work)
-        joined = [np.empty(sum(len(chunk[k]) for chunk in chunks), chunks[0][k].dtype) for k in range(4)]
-        for k, whole in enumerate(joined):
-            done = 0
-            for chunk in chunks:  # each piece is let go once copied, so the ranks are never held twice
-                whole[done : done + len(chunk[k])] = chunk[k]
-                done, chunk[k] = done + len(chunk[k]), whole[:0]
-        table.ranks = assemble(table.n_rows, *joined)
+        chunks = _chunks(table)
+        table.ranks = _rank(table, *chunks[0]) if len(chunks) == 1 else _rank_in_waves(table, chunks, work)
     return table.ranks
+
+
+def _rank_in_waves(table: Table, chunks: list, work: Work) -> Ranks:
+    """Append a few chunks at a time to arrays that grow in place, so that the ranks are never held twice."""
+    joined = [np.empty(0, kind) for kind in (COLUMN, np.uint32, np.uint32, np.float64)]
+    wave = work.threads * max(1, 16 * CHUNK_CELLS // max(table.n_rows, CHUNK_CELLS))
+    for step in work.steps(-(-len(chunks) // wave), "sorting"):
+        parts = _map_chunks(table, chunks[step * wave :][:wave], lambda ranks, _: ranks[2:], work, "sorting")
+        for whole, pieces in zip(joined, zip(*parts, strict=True), strict=True):
+            done = len(whole)
+            whole.resize(done + sum(map(len, pieces)), refcheck=False)
+            np.concatenate(pieces, out=whole[done:])
+    return assemble(table.n_rows, *joined)
 
 
 def as_bytes(table: Table, work: Work) -> np.ndarray | None:
