@@ -11,7 +11,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from ..kernels.basics import descending
-from ..selectors.base import scores_of
+from ..measures.orders import scores_of
 
 MOST_INDICATORS = 100  # of one column; its rarer categories count as gaps
 

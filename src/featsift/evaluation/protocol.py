@@ -27,7 +27,7 @@ from featsift.measures.discretize import Cuts, learn_cuts
 from featsift.table.store import Table
 from featsift.table.target import Target
 
-from ..selectors.base import put_first
+from ..measures.orders import put_first
 
 Sizes = Sequence[int] | Literal["cv", "own"]
 CURVE_SIZES = [*range(1, 64), *(int(64 * 1.25**step) for step in range(50))]

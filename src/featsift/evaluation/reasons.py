@@ -15,7 +15,7 @@ from featsift.evaluation.association import chance_bits, cut_into_classes, cut_i
 from featsift.measures.information import Information
 from featsift.table.store import Table
 
-from ..selectors.base import put_first
+from ..measures.orders import put_first
 
 LEVEL = 0.05  # the false discovery rate among the columns called informative
 LEFT = 0.25  # of its information, at most, for a column to be covered

@@ -79,7 +79,7 @@ class _Notice(event.Listener):
     given = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if not self.given and str(started.data["dispatcher"].py_func.__module__).startswith(__package__):
             self.given = True
             print("featsift: compiling for this machine; later runs load the result.", file=sys.stderr)
 

@@ -1,5 +1,6 @@
 """Fayyad and Irani's discretizer as a scikit-learn transformer."""
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -59,15 +60,8 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             Cuts.join([cuts for cuts, _ in parts]),
             join_points([known for _, known in parts]),
         )
+        self.cut_points_ = [self._cuts.values[start:stop] for start, stop in pairwise(self._cuts.start.tolist())]
         return self
-
-    @property
-    def cut_points_(self) -> list[np.ndarray]:
-        points = self._cuts.points
-        return [points.of(j) for j in range(self.n_features_in_)]
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_cuts")
 
     def transform(self, X: Any) -> Any:
         table = self._new_table(X)

@@ -14,9 +14,10 @@ from ..learners.bayes import NaiveBayes
 from ..learners.folds import Folds, make_folds
 from ..learners.subsets import best_size, comparable, prefix_scores
 from ..measures.discretize import as_levels
+from ..measures.orders import put_first
 from ..table.encode import encode
 from ..table.target import Target
-from .base import Ranking, Task, by_score, put_first
+from .base import Ranking, Task, by_score
 from .cfs import Merit
 from .components import PrincipalComponents
 from .lazy import Lazy

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..kernels.basics import descending
 from ..kernels.work import Work
 from ..measures.information import Information
+from ..measures.orders import put_first
 from ..table.estimator import TableEstimator
 from ..table.store import Table
 from ..table.target import Target
@@ -50,25 +51,10 @@ class Ranking(NamedTuple):
     n_kept: int
 
 
-def put_first(head: Any, order: np.ndarray) -> np.ndarray:
-    """Return the columns `head`, then the others of `order`."""
-    return np.concatenate([head, order[~np.isin(order, head)]]) if len(head) else order
-
-
 def by_score(task: Task, scores: np.ndarray) -> Ranking:
     """Rank all columns by their own scores, after those that must be kept."""
     order = put_first(task.forced, descending(scores))
     return Ranking(order, scores[order], task.size_or_half())
-
-
-def scores_of(ranker: Any) -> np.ndarray | None:
-    """Return what another library's fitted ranker makes of each column, higher being better, if it tells."""
-    for name, sign in (("ranking_", -1), ("scores_", 1), ("feature_importances_", 1)):
-        if hasattr(ranker, name):
-            return np.nan_to_num(
-                sign * np.asarray(getattr(ranker, name), float), nan=-1e300, posinf=1e300, neginf=-1e300
-            )
-    return None
 
 
 def resolve_size(wanted: Any, available: int) -> int | None:

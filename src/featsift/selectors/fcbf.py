@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..kernels.basics import TIE
-from .base import MDLSelector, Ranking, Task, by_score, put_first
+from ..measures.orders import put_first
+from .base import MDLSelector, Ranking, Task, by_score
 
 
 class FCBF(MDLSelector):

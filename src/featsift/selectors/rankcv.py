@@ -11,8 +11,9 @@ from ..kernels.basics import descending
 from ..learners.base import Learner
 from ..learners.folds import make_folds
 from ..learners.subsets import best_size, prefix_scores
+from ..measures.orders import put_first, scores_of
 from ..table.encode import encode
-from .base import Ranking, Selector, Task, put_first, scores_of
+from .base import Ranking, Selector, Task
 from .components import PrincipalComponents
 from .wrapper import LearnerSelector
 
