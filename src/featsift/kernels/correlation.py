@@ -122,3 +122,23 @@ def offer_neighbour(coded: Coded, scales: Scales, i: int, waiting: np.ndarray, s
         changed[j] = (
             waiting[j] and coded.features[j].used > 1 and _admit(neighbours[j], strengths[j], i, correlations[j])
         )
+
+
+@kernel
+def list_both_ways(coded: Coded, scales: Scales, which: np.ndarray, counter: Counter, out: tuple) -> None:
+    """Correlate each column of `which` with the later ones, and offer each of a pair to the other's list."""
+    neighbours, strengths = out
+    for i in which:
+        for j in range(i + 1, len(neighbours)):
+            strength = _from_table(coded, scales, i, j, counter)
+            _admit(neighbours[i], strengths[i], j, strength)
+            _admit(neighbours[j], strengths[j], i, strength)
+
+
+@kernel
+def merge_lists(more: tuple, out: tuple) -> None:
+    """Offer the members of each list of `more` to the same column's list in `out`."""
+    for i in range(len(out[0])):
+        for k in range(more[0].shape[1]):
+            if more[0][i, k] >= 0:
+                _admit(out[0][i], out[1][i], more[0][i, k], more[1][i, k])

@@ -1,5 +1,7 @@
 """Which columns are most correlated with which, without a features × features matrix."""
 
+import threading
+
 import numpy as np
 
 from ..kernels import correlation as kernels
@@ -36,6 +38,29 @@ class Correlation:
 
     def __init__(self, information: Information, ordered: np.ndarray) -> None:
         self.information, self.scales = information, _scales(information, ordered)
+
+    def first_neighbours(self, n_neighbours: int) -> np.ndarray:
+        """Return what `list_neighbours` would for all columns, counting each pair of a dense table only once."""
+        information, shape = self.information, (self.information.n_columns, n_neighbours)
+        columns = np.arange(shape[0])
+        by_thread: dict[int, tuple] = {}
+        out = np.full(shape, -1, np.int32), np.full(shape, -1.0)
+        if len(self.scales.row_start):
+            self.list_neighbours(columns, np.ones(shape[0], bool), out[0])
+            return out[0]
+        mixed = np.column_stack([columns, columns[::-1]]).ravel()[: shape[0]]  # long and short turns alternate
+
+        def fill(start: int, stop: int) -> None:
+            if threading.get_ident() not in by_thread:
+                by_thread[threading.get_ident()] = out[0].copy(), out[1].copy()
+            own = by_thread[threading.get_ident()]
+            kernels.list_both_ways(information.coded, self.scales, mixed[start:stop], information.counter(), own)
+
+        information.work.run(fill, shape[0], shape[0] * information.pair_ns / 2, "correlating")
+        for own in by_thread.values():
+            kernels.merge_lists(own, out)
+        out[0][information.levels < 2] = -1
+        return out[0]
 
     def list_neighbours(self, which: np.ndarray, alive: np.ndarray, out: np.ndarray) -> None:
         """Fill `out[j]`, for each `j` of `which`, with the living columns most correlated with it, then with -1."""

@@ -54,10 +54,9 @@ def eliminate(task: Task, blankets: Blankets) -> list[int]:
     """
     n_columns, size = blankets.members.shape
     alive, everything = np.ones(n_columns, bool), np.arange(n_columns)
-    neighbours = np.empty((n_columns, size + SPARE_NEIGHBOURS), np.int32)
     leaning_on = defaultdict(set)
     if size:
-        blankets.correlation.list_neighbours(everything, alive, neighbours)
+        neighbours = blankets.correlation.first_neighbours(size + SPARE_NEIGHBOURS)
         blankets.members[:] = neighbours[:, :size]
         blankets.rescore(everything)
         for j, members in enumerate(blankets.members.tolist()):
