@@ -139,7 +139,7 @@ def _refine(counter: Counter, size: int, levels: np.ndarray, n_levels: int) -> i
 
 @routine
 def _count_rows(coded: Coded, members: np.ndarray, n_groups: int, counter: Counter) -> int:
-    size = 1
+    size = np.int64(1)
     for j in members:
         expand(coded, j, counter.padded, counter.levels)
         size = _refine(counter, size, counter.levels, coded.features[j].levels)

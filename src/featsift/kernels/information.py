@@ -48,7 +48,7 @@ def conditional_relevance(
     for group in range(coded.counts.shape[1]):
         nothing += coded.table.of[coded.bounds[0, group + 1] - coded.bounds[0, group]]
     for k in range(len(which)):
-        n_given = 0
+        n_given = np.int64(0)
         for j in given[k]:
             counter.members[n_given] = j
             n_given += j >= 0
@@ -93,7 +93,7 @@ def lazy_scores(coded: Coded, rule: int, picks: np.ndarray, state: tuple, others
     I(column; class | pick); the number of picks that this covers; and the score.
     """
     relevance, memory, _, scores = state
-    leader, best = -1, -np.inf
+    leader, best = np.int64(-1), -np.inf
     for j in others:
         scores[j] = _bound(rule, relevance[j], memory[j], len(picks))
         if scores[j] > best:

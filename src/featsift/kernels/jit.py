@@ -16,6 +16,8 @@ from typing import Any
 import numba
 from numba.core import event
 
+from .compiler import KernelCompiler, RoutineCompiler
+
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _jit: Any = functools.partial(numba.njit, **_OPTIONS)
 _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
@@ -26,7 +28,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     # numba watches only the function's own file, but names the cache entry after __qualname__. With a digest of all
     # kernel sources in that name, an edit to a callee in another file is noticed too.
     function.__qualname__ += "_" + _SOURCES.hexdigest()[:12]
-    compiled = _jit(function)
+    compiled = _jit(function, pipeline_class=KernelCompiler)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so every process compiles
         compiled.enable_caching()
     return compiled
@@ -34,7 +36,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that only other kernels call."""
-    return _jit(function, no_cpython_wrapper=True, **options)
+    return _jit(function, no_cpython_wrapper=True, pipeline_class=RoutineCompiler, **options)
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -45,8 +47,8 @@ def inline(function: Callable[..., Any]) -> Any:
 def pasted(function: Callable[..., Any]) -> Any:
     """Paste a function's source into its callers.
 
-    A function that returns part of an array needs this, there being no reference counts. It also saves compile time for
-    a large step with one caller, since numba optimises a routine again in every routine above it.
+    A function that returns part of an array needs this, there being no reference counts. It also compiles faster than
+    `inline` for a large step with one caller.
     """
     return routine(function, inline="always")
 
