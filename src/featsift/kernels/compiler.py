@@ -1,4 +1,4 @@
-"""Shortcuts through numba's compiler, which take a third off the wait for a first fit. numba's private names are used only here."""
+"""Shortcuts through numba's compiler, which take a third off the wait for a first fit."""
 
 import gc
 from typing import Any

@@ -7,7 +7,7 @@ from .jit import inline, pasted, routine
 from .routing import descend, route
 from .splits import EPSILON, Training
 from .tally import add_by_class
-from .tree import CASES, NODES, Tree, push, weigh, weight_and_errors
+from .tree import CASES, INDEXED, NODES, Tree, push, weigh, weight_and_errors
 
 FRESH, CHILDREN_DONE = 0, 1
 AS_GROWN, RAISED = 0, 1
@@ -68,7 +68,7 @@ def _raised_charge(training: Training, tree: Tree, v: int, heavy: int, room: tup
 
     Where no test below meets a gap, the subtree's own cases would go where they are, so only the others are sent.
     """
-    base, top = room
+    (base, top), tree.used[INDEXED] = room, -1
     node, additive, counts, stop = tree.nodes[v], not tree.nodes[heavy].gaps, tree.counts[len(tree.counts) - 1], top
     for b in range(node.n_children if additive else 1):
         source = tree.nodes[node.first_child + b if additive else v]
@@ -99,7 +99,7 @@ def _raised_charge(training: Training, tree: Tree, v: int, heavy: int, room: tup
             top = route(training.ranks, tree, u, (frame.start, frame.stop, frame.top), np.bool_(True))
             if top < 0:
                 return np.nan
-            for b in range(below.n_children):
+            for b in range(below.n_children - 1, -1, -1):
                 depth = push(tree.frames, depth, below.first_child + b, (tree.bounds[0, b], tree.bounds[1, b], top), u)
     return charge
 
@@ -163,7 +163,7 @@ def prune(training: Training, tree: Tree, simplify: bool, doomed: np.ndarray) ->
             if top < 0:
                 return False
             frame.note, frame.stop = CHILDREN_DONE, top
-            for b in range(node.n_children):
+            for b in range(node.n_children - 1, -1, -1):
                 depth = push(tree.frames, depth, node.first_child + b, (frame.start, top, top), np.int64(FRESH))
             continue
         heavy = _gather_children(training, tree, v)

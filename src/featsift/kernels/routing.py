@@ -7,7 +7,7 @@ from .jit import inline, kernel, pasted, routine
 from .ranks import Ranks, codes_of, rows_of
 from .splits import EPSILON
 from .tally import index_cases, read_codes
-from .tree import CASES, Tree, push
+from .tree import CASES, INDEXED, Tree, index_node, push
 
 
 @inline
@@ -89,17 +89,18 @@ def _share_out(tree: Tree, children: np.ndarray, cases: np.ndarray, learn: bool)
 
 
 @inline
-def _set_aside(ranks: Ranks, tree: Tree, node: Record, cases: np.ndarray) -> tuple[np.int64 | int, int]:
+def _set_aside(ranks: Ranks, tree: Tree, v: int, cases: np.ndarray) -> tuple[np.int64 | int, int]:
     """In a thin column nearly all cases take one branch. Swap the others to the end, and leave these where they are.
 
-    Return that branch and how many take it, or 0 for those if a gap stands in the way.
+    Return that branch and how many take it, or 0 for those if a gap stands in the way. They stay indexed, so a chain of
+    such tests takes time by its columns' entries.
     """
-    j, size = node.column, len(cases)
+    node, j, size = tree.nodes[v], tree.nodes[v].column, len(cases)
     default, codes, rows = ranks.columns[j].default, codes_of(ranks, j), rows_of(ranks, j)
     usual = np.int64(default > node.cut) if node.cut >= 0 else default
     if ranks.columns[j].gaps or size < len(rows) or tree.nodes[node.first_child + usual].absent:
         return usual, 0
-    index_cases(cases, tree.position)
+    index_node(tree, v, cases)
     for i in range(len(rows)):
         place = tree.position[rows[i]]
         if place < size and cases[place].row == rows[i] and (node.cut < 0 or (codes[i] > node.cut) != usual):
@@ -129,8 +130,8 @@ def route(ranks: Ranks, tree: Tree, v: int, span: tuple, learn: bool) -> int:
     start, stop, top = span
     node, cases, branch, shares = tree.nodes[v], tree.cases[start:stop], tree.branch, tree.shares
     column, n_branches = ranks.columns[node.column], np.int64(node.n_children)
-    usual, n_unmoved = _set_aside(ranks, tree, node, cases) if column.default >= 0 else (0, 0)
-    cases = cases[n_unmoved:]
+    usual, n_unmoved = _set_aside(ranks, tree, v, cases) if column.default >= 0 else (0, 0)
+    cases, tree.used[INDEXED] = cases[n_unmoved:], node.first_child + usual if n_unmoved else -1
     first, cursor, end, n_gaps = tree.bounds[0], tree.bounds[1], top + len(cases), 0
     if end > len(tree.cases):
         return -1
@@ -192,6 +193,7 @@ def classify(ranks: Ranks, tree: Tree, cases: np.ndarray, out: np.ndarray) -> bo
     if stop > len(tree.cases):
         return False
     copy(cases, tree.cases[start:])
+    tree.used[INDEXED] = -1
     depth = push(tree.frames, np.int64(0), np.int64(0), (start, stop, stop), np.int64(0))
     while depth:
         depth -= 1
@@ -207,7 +209,7 @@ def classify(ranks: Ranks, tree: Tree, cases: np.ndarray, out: np.ndarray) -> bo
         top = route(ranks, tree, v, (frame.start, frame.stop, frame.top), np.bool_(False))
         if top < 0:
             return False
-        for b in range(node.n_children):
+        for b in range(node.n_children - 1, -1, -1):
             if tree.bounds[1, b] > tree.bounds[0, b]:
                 depth = push(tree.frames, depth, node.first_child + b, (tree.bounds[0, b], tree.bounds[1, b], top), v)
     return True

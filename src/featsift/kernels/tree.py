@@ -12,7 +12,7 @@ from .basics import Record, copy, fill
 from .jit import inline
 from .ranks import Ranks
 from .splits import EPSILON, Training, last_left_code
-from .tally import CASE, add_by_class
+from .tally import CASE, add_by_class, index_cases
 
 NODE = np.dtype(
     [
@@ -35,14 +35,14 @@ NODE = np.dtype(
     align=True,
 )
 FRAME = np.dtype([("node", "i8"), ("start", "i8"), ("stop", "i8"), ("top", "i8"), ("note", "i8")])
-NODES, CASES = 0, 1
+NODES, CASES, INDEXED = 0, 1, 2
 
 
 class Tree(NamedTuple):
     nodes: np.ndarray  # NODE; the root is first, and siblings are adjacent and after their parent
     counts: np.ndarray  # [node, class]
     cases: np.ndarray  # CASE
-    used: np.ndarray  # how many NODES and CASES
+    used: np.ndarray  # how many NODES and CASES; and the node whose cases are INDEXED in `position`, or -1
     frames: np.ndarray  # FRAME: the stack of a walk
     position: np.ndarray  # as in `Sample`
     branch: np.ndarray  # by case of the node being split
@@ -56,7 +56,7 @@ def new_tree(ranks: Ranks, n_classes: int, n_nodes: int, n_cases: int) -> Tree:
         np.empty(n_nodes, NODE),
         np.empty((n_nodes, n_classes)),
         np.empty(n_cases, CASE),
-        np.zeros(2, np.int64),
+        np.array([0, 0, -1]),
         np.empty(n_nodes + 2, FRAME),
         np.zeros(ranks.n_rows, np.uint32),
         np.empty(ranks.n_rows, np.uint32),
@@ -79,7 +79,7 @@ def plant(tree: Tree) -> None:
     root = tree.nodes[0]
     root.column = root.start = root.parent = -1
     root.memo, root.absent, root.share = 0, False, 1.0
-    tree.used[NODES] = 1
+    tree.used[NODES], tree.used[INDEXED] = 1, -1
 
 
 @inline
@@ -87,6 +87,14 @@ def load_root(tree: Tree, cases: np.ndarray) -> None:
     copy(cases.view(np.uint64), tree.cases.view(np.uint64))
     tree.nodes[0].start, tree.nodes[0].stop = 0, len(cases)
     tree.used[CASES] = len(cases)
+
+
+@inline
+def index_node(tree: Tree, v: int, cases: np.ndarray) -> None:
+    """See that `position` is that of node v's cases. A walk that brings other cases first sets INDEXED to -1."""
+    if tree.used[INDEXED] != v:
+        index_cases(cases, tree.position)
+        tree.used[INDEXED] = v
 
 
 @inline

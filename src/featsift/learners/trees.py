@@ -4,6 +4,7 @@ import numpy as np
 
 from ..kernels import growing, regrowing
 from ..kernels.basics import power_of_two, starts
+from ..kernels.memo import new_live, new_memo
 from ..kernels.ranks import Ranks
 from ..kernels.routing import predict
 from ..kernels.splits import TEST, Training
@@ -30,7 +31,7 @@ def _with_more_room(ranks: Ranks, tree: Tree, waiting: np.ndarray) -> Tree:
     larger.nodes[:n_nodes], larger.counts[:n_nodes] = tree.nodes[:n_nodes], tree.counts[:n_nodes]
     larger.cases[: bounds[-1]] = tree.cases[spans(own["start"], sizes)]
     larger.nodes["start"][waiting], larger.nodes["stop"][waiting] = bounds[:-1], bounds[1:]
-    larger.used[:] = n_nodes, bounds[-1]
+    larger.used[[NODES, CASES]] = n_nodes, bounds[-1]
     return larger
 
 
@@ -103,7 +104,7 @@ class TreeScorer:
         out = np.empty((len(test), self.n_classes))
         self.fold = new_cases(train, labels[train]), new_cases(test, np.arange(len(test))), labels[test], out, simplify
         offers = np.empty(n_columns + 1, TEST), np.empty(n_columns + 1, np.int64)
-        self.space = new_tally(ranks, self.n_classes), np.zeros((4, self.n_classes)), *offers
+        self.space = new_tally(ranks, self.n_classes), np.zeros((4, self.n_classes)), *offers, new_live(n_columns + 1)
         n_cases = max(len(train), len(test))
         self.tree = new_tree(
             ranks,
@@ -114,7 +115,7 @@ class TreeScorer:
         wanted = min(
             len(train) * n_columns * (4 if self.allowance.revisits else 0.5), self.allowance.at_first / MEMO_BYTES / 2
         )
-        self.memo = regrowing.new_memo(power_of_two(max(int(wanted), 1024)), self.n_classes)
+        self.memo = new_memo(power_of_two(max(int(wanted), 1024)), self.n_classes)
 
     def __call__(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
         hits, done, just_emptied = np.empty((len(jobs), self.n_classes), np.int64), 0, False
@@ -132,5 +133,5 @@ class TreeScorer:
                     size * factor for factor in (4, 2) if size * factor * MEMO_BYTES <= self.allowance.after(len(base))
                 ]
                 needed = 2 * size if just_emptied and not more else size
-                self.memo, just_emptied = regrowing.new_memo(max([needed, *allowed]), self.n_classes), True
+                self.memo, just_emptied = new_memo(max([needed, *allowed]), self.n_classes), True
         return hits
