@@ -13,6 +13,7 @@ from tables import as_lists, awkward, vocabularies
 import featsift as fs
 from featsift.learners import subsets
 from featsift.learners.folds import make_folds
+from featsift.measures import rows
 from featsift.selectors import blanket
 
 seeds = pytest.mark.parametrize("seed", range(6))
@@ -128,7 +129,11 @@ def test_sparse_paths(seed):
 
 @seeds
 @pytest.mark.parametrize("kinds", ["mixed", "number", "categories"])
-def test_relieff(seed, kinds):
+@pytest.mark.parametrize("copied", [True, False])
+def test_relieff(seed, kinds, copied, monkeypatch):
+    if not copied:  # as a very large table is read: a few rows at a time
+        monkeypatch.setattr(rows, "MOST_COPIED_CELLS", 0)
+        monkeypatch.setattr(rows, "CELLS_AT_ONCE", 200)
     X, y = awkward(seed, gaps=seed > 1)
     X = {"mixed": X, "number": X.select_dtypes("number"), "categories": X.select_dtypes(exclude="number")}[kinds]
     n_values = [values and len(values) for values in vocabularies(X)]
@@ -142,6 +147,15 @@ def test_relieff_settles_distances_that_16_bits_cannot_tell_apart():
     assert_allclose(
         fs.ReliefF(3).fit(X, y).scores_, plain.relieff(X.T.tolist(), y.tolist(), [None] * 1100, 3), atol=1e-12
     )
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns", "n_values"), [(21, 2100, 3), (256, 3, 255), (257, 3, 256)])
+def test_relieff_at_the_edges_of_its_lanes(n_rows, n_columns, n_values):
+    rng = np.random.default_rng(0)
+    X = rng.permuted(np.tile(np.arange(n_rows)[:, None] % n_values, n_columns), axis=0).astype(float)
+    X[X.argmin(axis=0)[0], 0], y = np.nan, rng.integers(0, 2, n_rows)
+    expected = plain.relieff(as_lists(pd.DataFrame(X)), y.tolist(), [n_values] * n_columns, 3)
+    assert_allclose(fs.ReliefF(3, categorical_features="all").fit(X, y).scores_, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -1,11 +1,10 @@
-"""ReliefF: exact differences between rows, each probe's nearest rows in every class, and the weights they give."""
+"""ReliefF: exact differences between rows, and the weights that they give."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .basics import TIE, fill
-from .jit import inline, kernel, reduction, routine
+from .jit import inline, kernel, reduction
 
 TILE = 512
 UNEQUAL = 1e300  # the scale of a categorical column: any two different values differ by the cap of 1
@@ -21,28 +20,20 @@ class Metric(NamedTuple):
     numeric: bool  # whether all its columns are
 
 
-class Classes(NamedTuple):
-    """Rows are numbered class by class."""
-
-    order: np.ndarray  # the table's row for each number
-    label: np.ndarray
-    bounds: np.ndarray
-    n_neighbors: int
-
-
 @kernel
 def survey_columns(matrix: np.ndarray, start: int, stop: int, ranges: np.ndarray, gaps: np.ndarray) -> None:
     """Widen `ranges` [(low, high), column] to the known values of some columns, and mark those with gaps."""
     low, high, own = ranges[0, start:stop], ranges[1, start:stop], gaps[start:stop]
-    for i in range(len(matrix)):
-        line, any_gap = matrix[i, start:stop], False
-        for j in range(len(line)):
-            value = np.float64(line[j])
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
-            any_gap |= value != value
-        for j in range(len(line) if any_gap else 0):
-            own[j] |= line[j] != line[j]
+    last = len(matrix) - 1
+    for i in range(0, len(matrix), 2):
+        one, two, any_gap = matrix[i, start:stop], matrix[min(i + 1, last), start:stop], False
+        for j in range(len(one)):
+            a, b, least, most = np.float64(one[j]), np.float64(two[j]), low[j], high[j]
+            least, most = a if a < least else least, a if a > most else most
+            low[j], high[j] = b if b < least else least, b if b > most else most
+            any_gap |= (a != a) | (b != b)
+        for j in range(len(one) if any_gap else 0):
+            own[j] |= (one[j] != one[j]) | (two[j] != two[j])
 
 
 @inline
@@ -71,83 +62,12 @@ def _distance(metric: Metric, a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@inline
-def _insert(nearest: np.ndarray, distance: float) -> None:
-    """Put a distance among the ascending smallest ones, pushing the last out."""
-    place = len(nearest) - 1
-    while place > 0 and nearest[place - 1] > distance:
-        nearest[place] = nearest[place - 1]
-        place -= 1
-    nearest[place] = distance
-
-
-@routine
-def _shortlist(distances: np.ndarray, nearest: np.ndarray, margin: float, rows: np.ndarray) -> int:
-    """Fill `nearest`, and list the rows that are within `margin` of its last."""
-    fill(nearest, np.inf)
-    size, reach = 0, np.inf
-    for first in range(0, len(distances), 32):
-        part, any_near = distances[first : first + 32], False
-        for i in range(len(part)):
-            any_near |= part[i] <= reach
-        for i in range(len(part) if any_near else 0):
-            if part[i] <= reach:
-                rows[size] = first + i
-                size += 1
-                if part[i] < nearest[len(nearest) - 1]:
-                    _insert(nearest, part[i])
-                    reach = nearest[len(nearest) - 1] + margin
-    kept = 0
-    for i in range(size):
-        rows[kept] = rows[i]
-        kept += distances[rows[i]] <= reach
-    return kept
-
-
 @kernel
-def find_neighbours(
-    matrix: np.ndarray, metric: Metric, classes: Classes, probes: np.ndarray, known: tuple, out: tuple
+def exact_distances(
+    matrix: np.ndarray, metric: Metric, firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray
 ) -> None:
-    """List each probe's nearest hits and misses, each with its coefficient in the weights.
-
-    `known` is distances [probe, row], and how far they may be off. Those near the last place are then settled exactly
-    from the matrix. Rows that tie for the last places share them equally. `out` is the rows, the coefficients, where
-    each probe's end, and scratch for `n_neighbors` distances.
-    """
-    (table, slack), (rows, coefficients, ends, space), bounds, size = known, out, classes.bounds, 0
-    for p in range(len(probes)):
-        probe, own = probes[p], classes.label[probes[p]]
-        table[p, probe] = np.inf
-        for label in range(len(bounds) - 1):
-            distances, found = table[p, bounds[label] : bounds[label + 1]], rows[size:]
-            k = min(classes.n_neighbors, len(distances) - (label == own))
-            if k == 0:
-                continue
-            nearest, margin = space[:k], 2 * slack + TIE * len(metric.scale)
-            n_found = _shortlist(distances, nearest, margin, found)
-            last = nearest[k - 1]
-            if n_found > k and slack > 0:
-                fill(nearest, np.inf)
-                for row in found[:n_found]:
-                    other = classes.order[bounds[label] + row]
-                    sure = distances[row] < last - margin
-                    distances[row] = -1.0 if sure else _distance(metric, matrix[classes.order[probe]], matrix[other])
-                    if distances[row] < nearest[k - 1]:
-                        _insert(nearest, distances[row])
-                last = nearest[k - 1]
-            tie, n_nearer, n_tied = TIE * max(last, 1.0), 0, 0
-            for row in found[:n_found]:
-                n_nearer += distances[row] < last - tie
-                n_tied += abs(distances[row] - last) <= tie
-            n_others = bounds[len(bounds) - 1] - (bounds[own + 1] - bounds[own])
-            seat = (-1.0 if label == own else len(distances) / n_others) / k
-            for i in range(n_found):
-                row = found[i]
-                if distances[row] <= last + tie:
-                    rows[size] = classes.order[bounds[label] + row]
-                    coefficients[size] = seat if distances[row] < last - tie else seat * (k - n_nearer) / n_tied
-                    size += 1
-        ends[p + 1] = size
+    for i in range(len(out)):
+        out[i] = _distance(metric, matrix[firsts[i]], matrix[seconds[i]])
 
 
 @kernel

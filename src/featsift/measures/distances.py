@@ -1,16 +1,19 @@
 """ReliefF's view of a table, dense or sparse: distances between rows, and differences by column."""
 
+import threading
+
 import numpy as np
 from scipy import sparse
 
 from ..kernels import lanes, relief
 from ..kernels.basics import TIE
 from ..kernels.coded import GAP_BYTE
-from ..kernels.ranks import spell_out
-from ..kernels.relief import Classes, Lists, Metric
+from ..kernels.neighbours import Classes
+from ..kernels.relief import Lists, Metric
 from ..kernels.work import Work
-from ..table.ranking import as_bytes, map_ranks, rank_table, read_only
+from ..table.ranking import as_bytes, rank_table
 from ..table.store import Block, Table
+from .rows import Rows
 
 SPARSE_SHARE = 0.04  # a dense table of small whole numbers with fewer entries than this is treated as sparse
 
@@ -25,106 +28,101 @@ def _metric(low: np.ndarray, high: np.ndarray, categorical: np.ndarray, n_values
 
 
 class DenseSpace:
-    """Distances are found on 16-bit lanes, and the matrix settles the close calls."""
+    """Distances are found roughly on lanes, and the exact rows settle the close calls."""
 
     def __init__(self, table: Table, small: np.ndarray | None, classes: Classes, work: Work) -> None:
-        self.classes, n_columns = classes, table.shape[1]
-        self.columns, matrix, n_values, gappy = _arrange(table, small, work)
-        self.matrix = read_only(matrix)
-        categorical = table.categorical[self.columns]
-        n_numeric, n_gappy = n_columns - int(categorical.sum()), int((gappy & categorical).sum())
-        ranges, gaps = np.empty((2, n_columns)), np.zeros(n_columns, bool)
-        ranges[0], ranges[1] = np.inf, -np.inf
-        work.run(lambda a, b: relief.survey_columns(self.matrix, a, b, ranges, gaps), n_columns, table.n_rows / 2)
-        self.empty = self.columns[ranges[0] > ranges[1]]
+        self.classes, self.rows, (n_rows, n_columns) = classes, Rows(table, small, work), table.shape
+        rows, categorical = self.rows, table.categorical[self.rows.columns]
+        ranges, gaps = self._survey(work)
+        self.empty = rows.columns[ranges[0] > ranges[1]]
         ranges[:, ranges[0] > ranges[1]] = 0
-        self.metric = metric = _metric(ranges[0], ranges[1], categorical, n_values, bool(gaps.any()))
-        widths = n_numeric, n_columns - n_numeric, n_gappy
-        n_blocks = -(-table.n_rows // lanes.ROWS)
+        self.metric = metric = _metric(ranges[0], ranges[1], categorical, rows.n_values, bool(gaps.any()))
+        n_numeric, n_gappy, n_blocks = rows.n_numeric, int(rows.gappy.sum()), -(-n_rows // lanes.ROWS)
+        code = np.dtype(np.uint8 if rows.n_values.max() <= 0xFF else np.uint16)
+        n_bytes = 2 * n_numeric, code.itemsize * (n_columns - n_numeric), 2 * n_gappy
         self.lanes = [
-            np.zeros((n_blocks, -(-width // (2 * lanes.DEPTH)) * lanes.DEPTH, lanes.ROWS), np.uint32)
-            for width in widths
+            np.zeros((n_blocks, -(-size // (4 * lanes.DEPTH)) * lanes.DEPTH, lanes.ROWS), np.uint32) for size in n_bytes
         ]
+        matches = lanes.BYTE_MATCHES if code.itemsize == 1 else lanes.MATCHES
+        self.kinds = (lanes.LEAST, -2 / lanes.UNITS), (matches, -1.0), (lanes.LEAST, 2 / lanes.UNITS)
         self.own, errors = np.zeros((2, n_blocks * lanes.ROWS))
         described = metric.low[:n_numeric], metric.scale[:n_numeric], 1 - metric.at_gap[n_numeric:][:n_gappy]
 
         def fill(start: int, stop: int) -> None:
-            span, line = (
-                (start * lanes.ROWS, min(stop * lanes.ROWS, table.n_rows)),
-                np.empty((n_columns + 9) // 2 * 2, np.uint16),
-            )
-            lanes.fill_lanes(self.matrix, classes.order, described, span, line, (*self.lanes, self.own, errors))
+            room = (n_columns // 16 + 1) * 16
+            space, out = (np.empty(room, np.uint16), np.empty(room, code)), (*self.lanes, self.own, errors)
+            for span in rows.spans(start * lanes.ROWS, min(stop * lanes.ROWS, n_rows)):
+                lanes.fill_lanes(*rows.holding(classes.order[span]), span.start, described, space, out)
 
-        work.run(fill, n_blocks, 1.5 * lanes.ROWS * n_columns, "encoding")
-        self.own += self.lanes[1].shape[1]  # half of the categorical lanes, padding included, for each of two rows
+        work.run(fill, n_blocks, (1.5 if rows.kept is not None else 10) * lanes.ROWS * n_columns, "encoding")
+        self.own += self.lanes[1].shape[1] * 2 / code.itemsize  # each of two rows brings half of the categorical lanes
         # Codes past 16 bits can collide. Without any rounding, equal distances are equal to well within a tie.
-        self.slack = float(2 * errors.max() + (n_values >= 0xFFFF).sum())
+        self.slack = float(2 * errors.max() + (rows.n_values > 0xFFFF).sum())
         self.pair_ns = 1 + n_columns / 60
+        self.n_tiles, self.square = -(-max(own.shape[1] for own in self.lanes) // lanes.TILE), np.empty((0, 0))
+
+    def _survey(self, work: Work) -> tuple[np.ndarray, np.ndarray]:
+        n_columns = len(self.rows.columns)
+        ranges, gaps = np.empty((2, n_columns)), np.zeros(n_columns, bool)
+        ranges[0], ranges[1] = np.inf, -np.inf
+        if (kept := self.rows.kept) is not None:
+            work.run(lambda a, b: relief.survey_columns(kept, a, b, ranges, gaps), n_columns, len(kept) / 2)
+            return ranges, gaps
+        spans = list(self.rows.spans(0, len(self.classes.order)))
+        for k in work.steps(len(spans), "encoding"):
+            matrix, _ = self.rows.holding(np.arange(spans[k].start, spans[k].stop))
+            relief.survey_columns(matrix, 0, n_columns, ranges, gaps)
+        return ranges, gaps
+
+    def _add_overlaps(self, probes: np.ndarray, tiles: tuple[int, int], upper: bool, out: np.ndarray) -> np.ndarray:
+        for own, kind in zip(self.lanes, self.kinds, strict=True):
+            if own.size:
+                gathered = np.empty((len(probes) // lanes.PROBES, min(own.shape[1], lanes.TILE), lanes.PROBES), "u4")
+                space = gathered, np.empty((lanes.PROBES, lanes.ROWS), np.int32)
+                lanes.add_overlaps(own, probes, (*kind, tiles, upper), space, out)
+        return out
+
+    def measure_all(self, work: Work) -> None:
+        """Find the distances between all of a few rows, each pair once."""
+        everyone, upper, lock = np.arange(len(self.own)), np.zeros((len(self.own),) * 2), threading.Lock()
+
+        def add(start: int, stop: int) -> None:
+            part = self._add_overlaps(everyone, (start, stop), True, np.zeros_like(upper))
+            with lock:
+                np.add(upper, part, out=upper)
+
+        work.run(add, self.n_tiles, upper.size * self.pair_ns / (2 * self.n_tiles), "measuring")
+        self.square = np.where(everyone[:, None] < everyone, upper, upper.T) + (self.own[:, None] + self.own)
 
     def distances(self, probes: np.ndarray) -> np.ndarray:
+        if self.square.size:
+            return self.square[probes]
         padded = np.append(probes, probes[:1].repeat(-len(probes) % lanes.PROBES))
-        out, sums = self.own[padded, None] + self.own, np.empty((lanes.PROBES, lanes.ROWS), np.int32)
-        kinds = (False, -2 / lanes.UNITS), (True, -1.0), (False, 2 / lanes.UNITS)
-        for own, kind in zip(self.lanes, kinds, strict=True):
-            if own.size:
-                gathered = np.empty((len(padded) // lanes.PROBES, own.shape[1], lanes.PROBES), np.uint32)
-                lanes.gather_probes(own, padded, gathered)
-                lanes.add_overlaps(own, gathered, kind, sums, out)
+        return self._add_overlaps(padded, (0, self.n_tiles), False, self.own[padded, None] + self.own)
+
+    def exact_distances(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        out, order = np.empty(len(firsts)), self.classes.order
+        for span in self.rows.spans(0, len(out)):
+            matrix, *places = self.rows.holding(order[firsts[span]], order[seconds[span]])
+            relief.exact_distances(matrix, self.metric, *places, out[span])
         return out
 
     def weights(self, probes: np.ndarray, neighbours: tuple) -> np.ndarray:
-        arranged, weights = np.zeros((2, len(self.columns)))
-        relief.add_weights(self.matrix, self.metric, self.classes.order[probes], neighbours, arranged)
-        weights[self.columns] = arranged
+        (rows, coefficients, ends), order = neighbours, self.classes.order
+        arranged, weights = np.zeros((2, len(self.rows.columns)))
+        for span in self.rows.spans(0, ends[-1]):
+            first, stop = np.searchsorted(ends, span.start, "right") - 1, np.searchsorted(ends, span.stop)
+            matrix, own, others = self.rows.holding(order[probes[first:stop]], order[rows[span]])
+            within = np.clip(ends[first : stop + 1], span.start, span.stop) - span.start
+            relief.add_weights(matrix, self.metric, own, (others, coefficients[span], within), arranged)
+        weights[self.rows.columns] = arranged
         return weights
-
-
-def _arrange(
-    table: Table, small: np.ndarray | None, work: Work
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return an order of the columns (numeric, categorical with gaps, the rest) and the rows in that order.
-
-    Categorical columns hold small codes. Also return, in that order, their numbers of values and which have gaps.
-    """
-    categorical, (n_rows, n_columns) = table.categorical, table.shape
-    n_values, gappy = np.zeros(n_columns, np.int64), np.zeros(n_columns, bool)
-    if small is not None:
-        columns = np.argsort(categorical, kind="stable")
-        return (
-            columns,
-            np.ascontiguousarray(small[:, columns] if 0 < categorical.sum() < n_columns else small),
-            n_values,
-            gappy,
-        )
-    data = table.blocks[0].data
-    if not categorical.any() and len(table.blocks) == 1 and data.dtype in (np.float32, np.float64):
-        return np.arange(n_columns), np.ascontiguousarray(data), n_values, gappy
-    named = np.flatnonzero(categorical)
-    if len(named):
-        described = np.concatenate(map_ranks(table.select(named), lambda ranks, _: ranks.columns, work))
-        n_values[named], gappy[named] = described["n_values"], described["gaps"]
-    columns = np.argsort(2 * categorical - gappy, kind="stable")
-    matrix, n_numeric = (
-        np.empty((n_rows, n_columns), np.float64 if len(named) < n_columns else np.float32),
-        n_columns - len(named),
-    )
-    width = max(4, (1 << 20) // n_rows)
-    for first in range(0, n_numeric, width):
-        own = columns[first : min(first + width, n_numeric)]
-        matrix[:, first : first + len(own)] = table.select(own).lines(0, len(own)).T
-    for first in range(n_numeric, n_columns, width):
-        own = columns[first : first + width]
-        lines = np.empty((len(own), n_rows))
-        spell_out(rank_table(table.select(own), work), lines)
-        matrix[:, first : first + len(own)] = np.where(lines == n_values[own, None], np.nan, lines).T
-    return columns, matrix, n_values[columns], gappy[columns]
 
 
 class SparseSpace:
     """Distances come exactly from the entries that two rows share."""
 
     slack = 0.0
-    matrix = read_only(np.empty((0, 0)))
 
     def __init__(self, table: Table, classes: Classes, work: Work) -> None:
         ranks = rank_table(table, work)
@@ -137,7 +135,6 @@ class SparseSpace:
         self.by_row = self._lists(rows, rows.indices)
         self.by_column = self._lists(columns, np.repeat(np.arange(table.shape[1]), np.diff(columns.indptr)))
         self.norms = np.bincount(columns.indices, self.by_column.from_zero, table.n_rows).astype(np.float64)
-        self.classes = classes._replace(order=np.arange(table.n_rows))
         self.pair_ns = 3 + 3 * (np.diff(columns.indptr) ** 2.0).sum() / table.n_rows**2
 
     def _lists(self, matrix: sparse.csr_array | sparse.csc_array, columns: np.ndarray) -> Lists:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..kernels.basics import starts
+from ..kernels.basics import TIE, starts
 from ..kernels.lanes import PROBES
-from ..kernels.relief import Classes, find_neighbours
+from ..kernels.neighbours import Classes, Shortlists, seat, shortlist
 from ..kernels.work import Work
-from ..measures.distances import space_for
+from ..measures.distances import DenseSpace, space_for
 from ..table.store import Table
 from ..table.target import Target
 from .base import Ranking, Selector, Task, by_score, whole_number
@@ -30,7 +30,15 @@ def relief_weights(
     n_neighbors = min(whole_number(n_neighbors, "n_neighbors", 1), n_rows)
     if n_probes is not None and whole_number(n_probes, "n_probes", 1) < n_rows:
         probes = np.argsort(order)[check_random_state(random_state).randint(n_rows, size=n_probes)]
-    space = space_for(table, Classes(order, labels[order], starts(np.bincount(labels)), n_neighbors), work)
+    classes = Classes(order, labels[order], starts(np.bincount(labels)), n_neighbors)
+    space, n_classes = space_for(table, classes, work), len(classes.bounds) - 1
+    if (
+        isinstance(space, DenseSpace)
+        and space.n_tiles > 1
+        and n_rows**2 <= MOST_DISTANCES_AT_ONCE
+        and 2 * len(probes) > n_rows
+    ):
+        space.measure_all(work)
     at_once = int(np.clip(MOST_DISTANCES_AT_ONCE // n_rows, 8, MOST_PROBES_AT_ONCE))
     n_batches = 2 * -(-len(probes) // (2 * at_once))  # fixed by the data, so that threads cannot change the sums
     size = -(-len(probes) // (n_batches * PROBES)) * PROBES
@@ -39,11 +47,15 @@ def relief_weights(
 
     def weigh(start: int, stop: int) -> None:
         room = len(batches[0]) * n_rows + 1
-        rows, coefficients, nearest = np.empty(room, np.int64), np.empty(room), np.empty(n_neighbors)
+        rows, values, nearest = np.empty(room, np.int64), np.empty(room), np.empty(n_neighbors)
         for batch in batches[start:stop]:
-            neighbours = rows, coefficients, np.zeros(len(batch) + 1, np.int64)
-            known = space.distances(batch), space.slack
-            find_neighbours(space.matrix, space.metric, space.classes, batch, known, (*neighbours, nearest))
+            lists = Shortlists(rows, values, np.zeros(len(batch) * n_classes + 1, np.int64), nearest)
+            shortlist(classes, batch, space.distances(batch), (space.slack, TIE * table.shape[1]), lists)
+            if isinstance(space, DenseSpace) and len(close := np.flatnonzero(np.isnan(values[: lists.ends[-1]]))):
+                owners = (np.searchsorted(lists.ends, close, "right") - 1) // n_classes
+                values[close] = space.exact_distances(batch[owners], rows[close])
+            neighbours = rows, values, np.zeros(len(batch) + 1, np.int64)
+            seat(classes, batch, lists, neighbours[2])
             weights = np.rint(space.weights(batch, neighbours) * (FIXED_POINT / len(probes))).astype(np.int64)
             with lock:
                 np.add(totals, weights, out=totals)
