@@ -14,6 +14,7 @@ from sklearn.metrics import check_scoring
 from ..kernels.basics import first_best
 from ..kernels.work import Work
 from ..table.encode import encode
+from ..table.estimator import TableEstimator
 from ..table.ranking import rank_table
 from ..table.store import Table
 from ..table.target import Target, as_classes
@@ -106,7 +107,7 @@ class SubsetScorer:
 
         R² is against the variance of the whole target, so that it means something on a fold of a few rows.
         """
-        table, target, ours = self.table.select(columns), self.target, isinstance(self.estimator, Learner)
+        table, target, ours = self.table.select(columns), self.target, isinstance(self.estimator, TableEstimator)
         data: Any = table if ours else table.to_data()
         labels = np.asarray(target.to_data())
         rows_of = data.take if ours or hasattr(data, "iloc") else data.__getitem__

@@ -1,9 +1,10 @@
 """A selector that needs neither a method nor a size."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import RegressorMixin
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 
@@ -16,6 +17,7 @@ from ..learners.subsets import best_size, comparable, prefix_scores
 from ..measures.discretize import as_levels
 from ..measures.orders import put_first
 from ..table.encode import encode
+from ..table.estimator import TableEstimator
 from ..table.target import Target
 from .base import Ranking, Task, by_score
 from .cfs import Merit
@@ -30,6 +32,17 @@ N_NEIGHBOURS, N_PROBES = 10, 300
 EVERY_SIZE_UP_TO, SIZE_GROWTH = 30, 1.25
 PRICE_OF_ALL = 0.01  # the score that keeping every feature must earn over keeping none
 CLEAR_LEAD = 2.0  # in standard errors over the folds
+
+
+class _Ridge(RegressorMixin, TableEstimator):
+    """Ridge regression on a `Table`, whose categories become indicators even where they are written as numbers."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.model_ = make_pipeline(PrincipalComponents("all"), RidgeCV(np.logspace(-1, 5, 7))).fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.model_.predict(X)
 
 
 def typical_ranks(task: Task, random_state: Any) -> np.ndarray:
@@ -101,8 +114,7 @@ class AutoSelect(LearnerSelector):
         """Return the scores [ranking, fold, size]."""
         estimator, curves = self.estimator, np.empty((2, len(folds), len(self.sizes_)))
         if estimator is None:
-            ridge = make_pipeline(PrincipalComponents("all"), RidgeCV(np.logspace(-1, 5, 7)))
-            estimator = NaiveBayes() if task.target.n_classes else ridge
+            estimator = NaiveBayes() if task.target.n_classes else _Ridge()
         for k in task.work.steps(len(folds), "cross-validating"):
             inner = replace(task, table=task.table.take(folds[k][0]), target=task.target.take(folds[k][0]))
             for curve, ranks in zip(curves, typical_ranks(inner, self.random_state), strict=True):
