@@ -189,3 +189,36 @@ def test_incremental_scores_equal_refitting(seed, learner, monkeypatch):
     )
     assert_ranks_as(fs.Wrapper(learner, cv=folds), X, y, expected)
     assert_allclose(subsets.prefix_scores(learner, X, y, expected[0], folds), expected[1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_incremental_trees_equal_refitting_on_chains_of_rare_words(seed):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(240) < 0.3).astype(int)
+    X = pd.DataFrame(rng.random((240, 12)) < 0.02 + 0.12 * (y[:, None] == np.arange(12) % 2))
+    X[12] = np.where(rng.random(240) < 0.1 * seed, np.nan, y + rng.normal(size=240))
+    folds = make_folds(3, y)
+    expected = plain.forward(13, lambda chosen, j: refitted_accuracy(fs.C45(), X, y, folds, [*chosen, j]))
+    assert_ranks_as(fs.Wrapper(fs.C45(), cv=folds), X, y, expected)
+    rows = [list(row) for row in zip(*as_lists(X), strict=True)]
+    slow = plain_learners.PlainC45(rows, y.tolist(), vocabularies(X))
+    assert_allclose(fs.C45().fit(X, y).predict_proba(X), [slow.probabilities(row) for row in rows], atol=1e-9)
+
+
+def test_naive_bayes_where_a_step_is_a_sliver_of_the_curve():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 900)
+    X = y[:, None] + rng.normal(size=(900, 2))
+    expected = plain_learners.naive_bayes(X[:600].tolist(), y[:600].tolist(), [None] * 2, X[600:].tolist())
+    assert_allclose(fs.NaiveBayes().fit(X[:600], y[:600]).predict_proba(X[600:]), expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_values", [24, 200])  # tables that are laid out, and that are hashed
+def test_columns_of_many_values(n_values):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 300)
+    X = (rng.integers(0, n_values, (300, 5)) // np.arange(1, 6) * np.arange(1, 6) + y[:, None]) % n_values
+    columns = X.T.tolist()
+    assert_ranks_as(fs.JMI(categorical_features="all"), X, y, plain.jmi(columns, y))
+    expected = plain.markov_blanket(columns, y, [False] * 5, 1)
+    assert_ranks_as(fs.MarkovBlanket(1, categorical_features="all"), X, y, expected)

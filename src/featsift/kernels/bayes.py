@@ -10,9 +10,10 @@ from .jit import inline, kernel, routine
 from .ranks import Ranks, values_of
 from .tally import Sample, Tally, read_codes, tally
 
-LEAST_LIKELIHOOD = 1e-75
+LOG_LEAST = math.log(1e-75)  # the floor of a likelihood
+NARROW = 0.04  # under this, the series in `_log_mass` is good to 3e-13
 CLASS_TIE = 1e-10  # log-posteriors this close are equal, whatever order their terms were added in
-STEP, MEAN, DEVIATION, NUMERIC_LINES = 0, 1, 2, 3  # a numeric column's model; a categorical one has a line per value
+STEP, MEAN, DEVIATION, LOG_PEAK, NUMERIC_LINES = range(5)  # a numeric model; a categorical one has a line per value
 N_RECENT = 256
 
 
@@ -79,6 +80,7 @@ def _fit_numeric(entries: np.ndarray, known: np.ndarray, values: np.ndarray, mod
         seen = known[label] > 0  # a class that never shows the column gets the curve of all classes
         means[label] = means[label] if seen else pooled_mean
         deviations[label] = max(np.sqrt(deviations[label] / known[label] if seen else pooled_squares / n_known), 1 / 6)
+        model[LOG_PEAK, label] = -np.log(deviations[label] * math.sqrt(2 * math.pi))
 
 
 @routine
@@ -92,15 +94,16 @@ def _fit(ranks: Ranks, j: int, sample: Sample, space: Tally, model: np.ndarray) 
 
 
 @inline
-def _log_mass(steps: float, deviation: float) -> float:
-    """The normal mass within half a step of a value that is `steps` from the mean, taken from the lower tail."""
-    scale = 1 / (deviation * math.sqrt(2.0))
-    near, far = (abs(steps) - 0.5) * scale, (abs(steps) + 0.5) * scale
-    return (
-        np.log(max((math.erfc(near) - math.erfc(far)) / 2, LEAST_LIKELIHOOD))
-        if near < 13.2
-        else np.log(LEAST_LIKELIHOOD)
-    )
+def _log_mass(model: np.ndarray, label: int, steps: float) -> float:
+    """The logarithm of a class's normal mass within half a step of a value."""
+    width = 1 / model[DEVIATION, label]
+    z = abs(steps - model[MEAN, label]) * width
+    if width * max(z, 1.0) < NARROW:  # Taylor's series in the width
+        z2, w2 = z * z, width * width
+        series = w2 * (1 / 24) * (z2 - 1) - w2 * w2 * (1 / 2880) * (z2 * z2 + 4 * z2 - 2)
+        return max(model[LOG_PEAK, label] - z2 / 2 + series, LOG_LEAST)
+    near, far = (z - width / 2) * math.sqrt(0.5), (z + width / 2) * math.sqrt(0.5)  # the tail keeps its precision
+    return max(np.log((math.erfc(near) - math.erfc(far)) / 2), LOG_LEAST) if near < 13.2 else LOG_LEAST
 
 
 @routine
@@ -123,7 +126,7 @@ def _add_likelihoods(ranks: Ranks, j: int, model: np.ndarray, rows: Rows, out: n
                 rows.recent_codes[code % N_RECENT] = code
                 steps = np.rint(ranks.values[column.value_start + code] / model[STEP, 0])
                 for label in range(len(out)):
-                    likelihoods[label] = _log_mass(steps - model[MEAN, label], model[DEVIATION, label])
+                    likelihoods[label] = _log_mass(model, label, steps)
         for label in range(len(out)):
             out[label, i] += likelihoods[label]
 

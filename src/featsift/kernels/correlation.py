@@ -7,7 +7,7 @@ import numpy as np
 from .basics import fill, tolerance
 from .coded import Coded
 from .counting import Counter, count_pair, pair_of
-from .jit import inline, kernel, routine
+from .jit import inline, kernel, reduction, routine
 
 NOISE = 1e-14  # a squared correlation below this is rounding
 
@@ -17,6 +17,7 @@ class Scales(NamedTuple):
 
     ordered: np.ndarray  # by column: it has Pearson's correlation with other ordered columns
     numbers: np.ndarray  # by level: the number it stands for, with 0 for level 0
+    inverse_totals: np.ndarray  # by level
     sums: np.ndarray  # by column
     inverse_spreads: np.ndarray  # by column: 1 / √(N·Σx² − (Σx)²), or 0 if constant
     row_start: np.ndarray  # empty unless the table is sparse
@@ -31,6 +32,19 @@ def _pearson(scales: Scales, i: int, j: int, products: float, n_rows: int) -> fl
     )
 
 
+@reduction
+def _weighted_sum(cells: np.ndarray, left: np.ndarray, right: np.ndarray, ordered: bool) -> float:
+    """Σ left[a]·right[b]·n(a, b), with n squared unless `ordered`."""
+    total = 0.0
+    for a in range(len(left)):
+        line, part = cells[a * len(right) :], 0.0
+        for b in range(len(right)):
+            count = np.float64(line[b])
+            part += (count if ordered else count * count) * right[b]
+        total += left[a] * part
+    return total
+
+
 @inline
 def _from_table(coded: Coded, scales: Scales, i: int, j: int, counter: Counter) -> float:
     """Pearson's correlation if both columns are ordered, and otherwise Cramér's V."""
@@ -39,18 +53,14 @@ def _from_table(coded: Coded, scales: Scales, i: int, j: int, counter: Counter) 
         return 0.0
     size, laid_out = count_pair(coded, i, j, counter)
     ordered, total = scales.ordered[i] and scales.ordered[j], 0.0
-    a, b = 0, -1
-    for slot in range(size):
-        a, b = (a, b + 1) if b + 1 < second.levels else (a + 1, 0)
-        count = np.float64(counter.cells[slot])
-        if count:
-            if not laid_out:
-                a, b = pair_of(counter, slot, laid_out, second.levels)
-            x, y = np.uint64(first.level_start + a), np.uint64(second.level_start + b)
-            if ordered:
-                total += count * scales.numbers[x] * scales.numbers[y]
-            else:
-                total += count * count / (np.float64(coded.totals[x]) * coded.totals[y])
+    factors = scales.numbers if ordered else scales.inverse_totals
+    left, right = factors[first.level_start :], factors[second.level_start :]
+    if laid_out:
+        total = _weighted_sum(counter.cells, left[: first.levels], right[: second.levels], ordered)
+    for slot in range(0 if laid_out else size):
+        if counter.cells[slot]:
+            a, b = pair_of(counter, slot, laid_out, second.levels)
+            total += _weighted_sum(counter.cells[slot:], left[a : a + 1], right[b : b + 1], ordered)
     if ordered:
         return _pearson(scales, i, j, total, len(coded.group))
     return np.sqrt((total - 1) / (min(first.used, second.used) - 1)) if total - 1 > NOISE else 0.0

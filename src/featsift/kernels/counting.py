@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import fill, find_slot, popcount, power_of_two
-from .coded import LISTED, PLANES, Coded, expand
+from .basics import ONE, fill, find_slot, popcount, power_of_two
+from .coded import BYTES, LISTED, PLANES, Coded, expand
 from .jit import inline, routine
 
 
@@ -83,6 +83,16 @@ def _count_lists(coded: Coded, i: int, j: int, n_groups: int, counter: Counter) 
 
 
 @inline
+def _count_bytes(coded: Coded, i: int, j: int, n_groups: int, cells: np.ndarray) -> None:
+    first, second = coded.codes[coded.features[i].start], coded.codes[coded.features[j].start]
+    width, depth = np.uint64(coded.features[j].levels), np.uint64(n_groups)
+    for group in range(depth):
+        stop = coded.bounds[0, group + ONE] if n_groups > 1 else len(first)
+        for row in range(np.uint64(coded.bounds[0, group]), np.uint64(stop)):
+            cells[(first[row] * width + second[row]) * depth + group] += 1
+
+
+@inline
 def _complete(coded: Coded, i: int, j: int, n_groups: int, cells: np.ndarray) -> None:
     """The cells where either column is at level 0 follow from the margins."""
     first, second = coded.features[i], coded.features[j]
@@ -139,7 +149,7 @@ def _refine(counter: Counter, size: int, levels: np.ndarray, n_levels: int) -> i
 
 @routine
 def _count_rows(coded: Coded, members: np.ndarray, n_groups: int, counter: Counter) -> int:
-    size = np.int64(1)
+    size = 1
     for j in members:
         expand(coded, j, counter.padded, counter.levels)
         size = _refine(counter, size, counter.levels, coded.features[j].levels)
@@ -159,11 +169,12 @@ def count(coded: Coded, n_members: int, n_groups: int, counter: Counter) -> tupl
     Return the number of cells and whether they are laid out in order, the class varying fastest. Otherwise they are
     hashed, and only those that occur have a slot.
     """
-    members, size, listed, planes = counter.members[:n_members], n_groups, True, True
+    members, size, listed, planes, in_bytes = counter.members[:n_members], n_groups, True, True, True
     for j in members:
         size = min(size * coded.features[j].levels, len(counter.cells) + 1)
         listed &= coded.features[j].form == LISTED
         planes &= coded.features[j].form == PLANES
+        in_bytes &= coded.features[j].form == BYTES
     laid_out = size <= len(counter.cells)
     if laid_out and n_members == 2 and (planes or listed):
         if planes:
@@ -171,6 +182,9 @@ def count(coded: Coded, n_members: int, n_groups: int, counter: Counter) -> tupl
         else:
             _count_lists(coded, members[0], members[1], n_groups, counter)
         _complete(coded, members[0], members[1], n_groups, counter.cells)
+    elif laid_out and n_members == 2 and in_bytes:
+        fill(counter.cells[:size], 0)
+        _count_bytes(coded, members[0], members[1], n_groups, counter.cells)
     elif laid_out and listed:
         _count_touched(coded, members, n_groups, size, counter)
     else:

@@ -30,7 +30,7 @@ def _scales(information: Information, ordered: np.ndarray) -> Scales:
         rows, columns = coded.listed[:, 0], np.repeat(np.arange(len(first), dtype=np.uint32), features["size"])
         order, row_start = np.argsort(rows, kind="stable"), starts(np.bincount(rows, minlength=len(coded.group)))
         by_row = row_start, columns[order], numbers[first[columns] + coded.listed[:, 1]][order]
-    return Scales(ordered | binary, numbers, sums, inverse, *by_row)
+    return Scales(ordered | binary, numbers, 1 / np.maximum(totals, 1), sums, inverse, *by_row)
 
 
 class Correlation:
