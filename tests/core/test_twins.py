@@ -11,10 +11,13 @@ from sklearn.base import clone
 from tables import as_lists, awkward, vocabularies
 
 import featsift as fs
+from featsift.kernels.work import Work
 from featsift.learners import subsets
 from featsift.learners.folds import make_folds
 from featsift.measures import rows
 from featsift.selectors import blanket
+from featsift.table import ranking
+from featsift.table.store import Table
 
 seeds = pytest.mark.parametrize("seed", range(6))
 
@@ -222,3 +225,16 @@ def test_columns_of_many_values(n_values):
     assert_ranks_as(fs.JMI(categorical_features="all"), X, y, plain.jmi(columns, y))
     expected = plain.markov_blanket(columns, y, [False] * 5, 1)
     assert_ranks_as(fs.MarkovBlanket(1, categorical_features="all"), X, y, expected)
+
+
+@seeds
+def test_a_tree_is_the_same_when_long_columns_are_ranked_without_their_values(seed, monkeypatch):
+    X, y = awkward(seed, 400, gaps=seed > 1)
+    wobble = np.random.default_rng(seed).integers(0, 3, 400)
+    X["crowded"], X["chained"] = X["rounded"] * (1 + 1e-14 * wobble), 1 + 6e-13 * (10 * X["noise"] + 9 * y).round()
+    expected = fs.C45().fit(X, y)
+    monkeypatch.setattr(ranking, "MOST_KEPT_VALUES", 8)
+    monkeypatch.setattr(ranking, "CHUNK_CELLS", 1)
+    bare = ranking.bare_ranks(Table.from_data(X), Work()).columns["bare"]
+    assert set(X.columns[bare]) == {"real", "rounded", "noise", "crowded"}
+    assert fs.C45().fit(X, y).export_text() == expected.export_text()

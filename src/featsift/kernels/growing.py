@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from .basics import copy
 from .jit import kernel
 from .pruning import collapse, prune
 from .routing import descend
-from .splits import Training, choose_test, offer_test
+from .splits import Training, choose_test, last_left_code, offer_test
 from .tally import Sample, index_cases
 from .tree import CASES, NODES, Tree, load_root, plant, sprout, weigh, worth_splitting
 
@@ -62,6 +63,23 @@ def split_nodes(
             weigh(tree, u)
             out[u] = worth_splitting(training, tree.nodes[u])
     return len(batch)
+
+
+@kernel
+def move_cases(source: np.ndarray, which: np.ndarray, tree: Tree) -> None:
+    """Append some nodes' cases, whose ranges are still those in `source`, to the tree's own."""
+    for v in which:
+        node, top = tree.nodes[v], tree.used[CASES]
+        copy(source[node.start : node.stop].view(np.uint64), tree.cases[top:].view(np.uint64))
+        node.start, node.stop = top, top + node.stop - node.start
+        tree.used[CASES] = node.stop
+
+
+@kernel
+def place_cuts(values: np.ndarray, present: np.ndarray, which: np.ndarray, nodes: np.ndarray) -> None:
+    """Give the tests on a bare column their thresholds, now that its values are at hand."""
+    for v in which:
+        nodes[v].cut = last_left_code(values, present, np.int64(nodes[v].cut), np.int64(nodes[v].high))
 
 
 @kernel

@@ -19,6 +19,7 @@ COLUMN = np.dtype(
         ("declared", "?"),  # the values are declared categories, which count even where no row has them
         ("gaps", "?"),
         ("crowded", "?"),  # some neighbouring values are equal within the tolerance
+        ("bare", "?"),  # the values have been left out: see `ranking.bare_ranks`
     ],
     align=True,
 )
@@ -53,7 +54,7 @@ def assemble(n_rows: int, columns: np.ndarray, codes: np.ndarray, rows: np.ndarr
     thin = columns["default"] >= 0
     columns["start"] = starts(columns["size"])[:-1]
     columns["row_start"] = starts(columns["size"] * thin)[:-1]
-    columns["value_start"] = starts(columns["n_values"])[:-1]
+    columns["value_start"] = starts(columns["n_values"] * ~columns["bare"])[:-1]
     return Ranks(n_rows, bool(thin.any()), columns, codes, rows, values)
 
 

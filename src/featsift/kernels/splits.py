@@ -173,15 +173,13 @@ def choose_test(tests: np.ndarray, mean_gain: float) -> int:
 
 
 @routine
-def last_left_code(training: Training, test: Record) -> np.int64:
-    """Lower a numeric test's midpoint to the largest training value at most that, and return its code."""
-    values = values_of(training.ranks, test.column)
-    present = training.present[training.ranks.columns[test.column].value_start :]
-    low, high = values[test.low], values[test.high]
-    code = count_below(values[: test.high], low / 2 + high / 2 + TIE * max(abs(low), abs(high))) - 1
-    while code > test.low and not present[code]:
+def last_left_code(values: np.ndarray, present: np.ndarray, low: int, high: int) -> np.int64:
+    """Lower the midpoint of two codes' values to the largest training value at most that, and return its code."""
+    below, above = values[low], values[high]
+    code = count_below(values[:high], below / 2 + above / 2 + TIE * max(abs(below), abs(above))) - 1
+    while code > low and not present[code]:
         code -= 1
-    last = code = max(code, np.int64(test.low))
-    while last + 1 < test.high and not apart(values[code], values[last + 1]):
+    last = code = max(code, low)
+    while last + 1 < high and not apart(values[code], values[last + 1]):
         last += 1
-    return last
+    return np.int64(last)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .basics import Record, copy, fill
 from .jit import inline
-from .ranks import Ranks
+from .ranks import Ranks, values_of
 from .splits import EPSILON, Training, last_left_code
 from .tally import CASE, add_by_class, index_cases
 
@@ -25,6 +25,7 @@ NODE = np.dtype(
         ("stop", "i8"),
         ("column", "i4"),  # -1 for a leaf
         ("cut", "i4"),  # the last code that goes left; -1 for a categorical test
+        ("high", "i4"),  # on a bare column, the test lies between `cut` and this code until `place_cuts`
         ("first_child", "i4"),
         ("n_children", "i4"),
         ("parent", "i4"),
@@ -127,7 +128,10 @@ def sprout(training: Training, tree: Tree, v: int, test: Record) -> bool:
     if first + n_children > len(tree.nodes):
         return False
     node.column, node.first_child, node.n_children = test.column, first, n_children
-    node.cut = -1 if column.categorical else last_left_code(training, test)
+    node.cut, node.high = -1 if column.categorical else test.low, test.high
+    if not (column.categorical or column.bare):
+        values, present = values_of(training.ranks, test.column), training.present[column.value_start :]
+        node.cut = last_left_code(values, present, np.int64(test.low), np.int64(test.high))
     for b in range(n_children):
         child = tree.nodes[first + b]
         child.column, child.start, child.parent = -1, -1, v

@@ -13,7 +13,8 @@ from ..kernels.splits import EPSILON, Training
 from ..kernels.tally import mark_present, new_cases, new_sample
 from ..kernels.work import Work
 from ..table.points import against, merge_points, vocabulary
-from ..table.ranking import rank_table, refuse_huge_counts
+from ..table.ranking import bare_ranks, distinct_values, rank_table, refuse_huge_counts
+from ..table.store import Table
 from ..table.target import Target
 from .base import Allowance, FoldScorer, Learner
 from .trees import TreeScorer, grow, probabilities
@@ -75,25 +76,31 @@ class C45(Learner):
     def fit(self, X: Any, y: Any) -> Self:
         table, target = self._fit_data(X, y)
         work = Work(self.n_jobs, self.progress)
-        ranks, cases = rank_table(table, work), new_cases(np.arange(table.n_rows), target.codes)
+        ranks, cases = bare_ranks(table, work), new_cases(np.arange(table.n_rows), target.codes)
         nodes, self._counts = grow(
-            self._training(ranks, target, None), cases, target.n_classes, self.confidence is not None, work
+            table, self._training(ranks, target, None), cases, target.n_classes, self.confidence is not None, work
         )
         self.n_nodes_, self.n_leaves_ = len(nodes), int((nodes["column"] < 0).sum())
-        self._keep(nodes, ranks)
+        self._keep(nodes, table, ranks)
         self._remember_classes(target)
         return self
 
-    def _keep(self, nodes: np.ndarray, ranks: Ranks) -> None:
+    def _keep(self, nodes: np.ndarray, table: Table, ranks: Ranks) -> None:
         """Renumber the tests over the columns and thresholds that the tree uses, and forget the other values."""
         inner = np.flatnonzero(nodes["column"] >= 0)
         self._columns, nodes["column"][inner] = np.unique(nodes["column"][inner].astype(np.int64), return_inverse=True)
         ranks = ranks._replace(columns=ranks.columns[self._columns])
-        numeric, first = inner[nodes["cut"][inner] >= 0], ranks.columns["value_start"]
-        used, place = np.unique(first[nodes["column"][numeric]] + nodes["cut"][numeric], return_inverse=True)
-        start = starts(np.bincount(np.searchsorted(first, used, "right") - 1, minlength=len(first)))
+        numeric, stride = inner[nodes["cut"][inner] >= 0], np.int64(table.n_rows + 1)
+        used, place = np.unique(nodes["column"][numeric] * stride + nodes["cut"][numeric], return_inverse=True)
+        columns, cuts = np.divmod(used, stride)
+        start, bare = starts(np.bincount(columns, minlength=len(self._columns))), ranks.columns["bare"]
+        thresholds, kept = np.empty(len(used)), ~bare[columns]
+        thresholds[kept] = ranks.values[(ranks.columns["value_start"][columns] + cuts)[kept]]
+        for k in np.flatnonzero(bare):
+            own = slice(start[k], start[k + 1])
+            thresholds[own] = distinct_values(table, self._columns[k])[cuts[own]]
         nodes["cut"][numeric] = place - start[nodes["column"][numeric]]
-        self._nodes, self._points = nodes, merge_points(Points(ranks.values[used], start), vocabulary(ranks))
+        self._nodes, self._points = nodes, merge_points(Points(thresholds, start), vocabulary(ranks))
 
     def _evidence(self, X: Any) -> np.ndarray:
         table = self._new_table(X)

@@ -11,7 +11,8 @@ from ..kernels.splits import TEST, Training
 from ..kernels.tally import new_cases, new_tally
 from ..kernels.tree import CASES, NODES, Tree, new_tree
 from ..kernels.work import Work, per_thread
-from ..table.points import spans
+from ..table.ranking import distinct_values
+from ..table.store import Table
 
 BATCH_TESTS = 1 << 19
 MEMO_BYTES = 95  # for each unit of a memo's size
@@ -23,22 +24,28 @@ def _tree_for(ranks: Ranks, n_classes: int, n_cases: int) -> Tree:
 
 def _with_more_room(ranks: Ranks, tree: Tree, waiting: np.ndarray) -> Tree:
     """Return a larger copy of a growing tree, in which only the waiting nodes keep their cases."""
-    n_nodes, own = tree.used[NODES], tree.nodes[waiting]
-    sizes = own["stop"] - own["start"]
-    bounds = starts(sizes)
-    n_cases = max(len(tree.cases), 3 * bounds[-1]) if bounds[-1] < tree.used[CASES] else 2 * len(tree.cases)
+    n_nodes, n_waiting = tree.used[NODES], (tree.nodes["stop"][waiting] - tree.nodes["start"][waiting]).sum()
+    n_cases = max(len(tree.cases), 3 * n_waiting) if n_waiting < tree.used[CASES] else 2 * len(tree.cases)
     larger = new_tree(ranks, tree.counts.shape[1], 2 * (n_nodes + len(tree.shares)), n_cases)
     larger.nodes[:n_nodes], larger.counts[:n_nodes] = tree.nodes[:n_nodes], tree.counts[:n_nodes]
-    larger.cases[: bounds[-1]] = tree.cases[spans(own["start"], sizes)]
-    larger.nodes["start"][waiting], larger.nodes["stop"][waiting] = bounds[:-1], bounds[1:]
-    larger.used[[NODES, CASES]] = n_nodes, bounds[-1]
+    larger.used[NODES] = n_nodes
+    growing.move_cases(tree.cases, waiting, larger)
     return larger
 
 
 def grow(
-    training: Training, cases: np.ndarray, n_classes: int, simplify: bool, work: Work
+    table: Table, training: Training, cases: np.ndarray, n_classes: int, simplify: bool, work: Work
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes of the finished tree and their class counts."""
+    grown = _split_all(training, cases, n_classes, work)
+    for j in np.flatnonzero(training.ranks.columns["bare"]):
+        if len(which := np.flatnonzero(grown["column"] == j)):
+            values = distinct_values(table, int(j))
+            growing.place_cuts(values, np.ones(len(values), bool), which, grown)
+    return _finish(training, grown, cases, n_classes, simplify)
+
+
+def _split_all(training: Training, cases: np.ndarray, n_classes: int, work: Work) -> np.ndarray:
     ranks, n_columns, all_many = training.ranks, len(training.many), bool(training.many.all())
     tree = _tree_for(ranks, n_classes, len(cases))
     space = per_thread(
@@ -65,8 +72,13 @@ def grow(
             tests = tests[done:]
             if len(tests):
                 tree = _with_more_room(ranks, tree, waiting)
+    return tree.nodes[: tree.used[NODES]]
 
-    grown, n_cases = tree.nodes[: tree.used[NODES]], 3 * len(cases)
+
+def _finish(
+    training: Training, grown: np.ndarray, cases: np.ndarray, n_classes: int, simplify: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    ranks, n_cases = training.ranks, 3 * len(cases)
     while True:
         tree = new_tree(ranks, n_classes, len(grown) + 1, n_cases)
         tree.nodes[:-1], tree.used[NODES] = grown, len(grown)

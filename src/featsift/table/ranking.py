@@ -8,7 +8,7 @@ import numpy as np
 from ..kernels import ranks as kernels
 from ..kernels.basics import starts
 from ..kernels.coded import GAP_BYTE, to_bytes
-from ..kernels.ranks import COLUMN, Ranks, assemble
+from ..kernels.ranks import BY_INTERVAL, COLUMN, Points, Ranks, assemble
 from ..kernels.work import Work
 from .store import Table
 
@@ -17,6 +17,7 @@ T = TypeVar("T")
 CHUNK_CELLS = 1 << 17  # columns are ranked a few at a time, in cache and without a copy of the whole table
 CELL_NS = 20
 MOST_COUNTS = 1 << 30
+MOST_KEPT_VALUES = 1 << 17  # for a column of `bare_ranks`
 
 
 def refuse_huge_counts(n_categories: int, n_classes: int) -> None:
@@ -94,16 +95,45 @@ def rank_table(table: Table, work: Work) -> Ranks:
     """Return the ranks of all columns. The table keeps them."""
     if table.ranks is None:
         chunks = _chunks(table)
-        table.ranks = _rank(table, *chunks[0]) if len(chunks) == 1 else _rank_in_waves(table, chunks, work)
+        table.ranks = _rank(table, *chunks[0]) if len(chunks) == 1 else _rank_in_waves(table, work, lambda ranks: ranks)
     return table.ranks
 
 
-def _rank_in_waves(table: Table, chunks: list, work: Work) -> Ranks:
+def bare_ranks(table: Table, work: Work) -> Ranks:
+    """Return the ranks without the values of any long numeric column, which are two thirds of their size.
+
+    `distinct_values` gives those again, a column at a time.
+    """
+    if table.ranks is not None or table.is_sparse or table.n_rows <= MOST_KEPT_VALUES:
+        return rank_table(table, work)
+    return _rank_in_waves(table, work, _bare)
+
+
+def _bare(ranks: Ranks) -> Ranks:
+    column, n_values = ranks.columns[0], len(ranks.values)
+    if len(ranks.columns) > 1 or n_values <= MOST_KEPT_VALUES or column["categorical"] or column["default"] >= 0:
+        return ranks
+    if column["crowded"]:  # values that are equal within the tolerance all take the first one's code
+        first = np.full(n_values + 1, n_values, np.int32)
+        kernels.locate(ranks, Points(ranks.values, np.array([0, n_values])), np.array([BY_INTERVAL]), first)
+        if (first[first] != first).any():  # a chain of such values, whose ends are apart
+            return ranks
+        ranks.codes[:] = first[ranks.codes]
+    column["bare"], column["crowded"] = True, False
+    return ranks._replace(values=np.empty(0))
+
+
+def distinct_values(table: Table, j: int) -> np.ndarray:
+    values = np.unique(table.lines(j, j + 1))
+    return values[~np.isnan(values)]
+
+
+def _rank_in_waves(table: Table, work: Work, reduce: Callable[[Ranks], Ranks]) -> Ranks:
     """Append a few chunks at a time to arrays that grow in place, so that the ranks are never held twice."""
-    joined = [np.empty(0, kind) for kind in (COLUMN, np.uint32, np.uint32, np.float64)]
+    chunks, joined = _chunks(table), [np.empty(0, kind) for kind in (COLUMN, np.uint32, np.uint32, np.float64)]
     wave = work.threads * max(1, 16 * CHUNK_CELLS // max(table.n_rows, CHUNK_CELLS))
     for step in work.steps(-(-len(chunks) // wave), "sorting"):
-        parts = _map_chunks(table, chunks[step * wave :][:wave], lambda ranks, _: ranks[2:], work, "sorting")
+        parts = _map_chunks(table, chunks[step * wave :][:wave], lambda ranks, _: reduce(ranks)[2:], work, "sorting")
         for whole, pieces in zip(joined, zip(*parts, strict=True), strict=True):
             done = len(whole)
             whole.resize(done + sum(map(len, pieces)), refcheck=False)
