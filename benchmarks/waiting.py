@@ -12,7 +12,8 @@ from benchmarks.measure import Report, duration, once
 from benchmarks.ratios import chosen
 
 FIRST, LATER, HELP = 15, 0.5, 0.5  # the targets, in seconds
-_ALONE = "InfoGain ReliefF CFS Consistency MarkovBlanket MRMR JMI CMIM FCBF AutoSelect MDLDiscretizer NaiveBayes C45"
+_ALONE = """InfoGain ReliefF CFS Consistency PrincipalComponents MarkovBlanket MRMR TransductiveMRMR JMI CMIM FCBF
+MDLDiscretizer NaiveBayes C45 AutoSelect"""
 MODELS = {name: f"fs.{name}()" for name in _ALONE.split()} | {
     "Wrapper-NB": "fs.Wrapper(fs.NaiveBayes())",
     "Wrapper-C45": "fs.Wrapper(fs.C45())",
