@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .columns import encode_columns
 from .store import Block, Schema, Table
 
 EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
-MOST_NUMBERS_AMONG_WORDS = 10  # as in "1, 2, 3, more"
 MOST_ROWS = 2**31 - 1
 
 
@@ -114,74 +113,11 @@ def _frame_blocks(frame: pd.DataFrame, schema: Schema, learn: bool) -> list[Bloc
         blocks.append(Block(np.array(columns), part.to_numpy(), False))
         if learn and kind.kind == "b":
             schema.categorical[columns] = True
-    lines: dict[bool, dict[int, np.ndarray]] = {True: {}, False: {}}
-    rest = frame if len(other) == frame.shape[1] else frame.iloc[:, other]
-    for j, (_, column) in zip(other, rest.items(), strict=True):
-        line = _learn_column(column, j, schema) if learn else _match_column(column, j, schema)
-        lines[j in schema.categories][j] = line
-    return blocks + [
-        Block(np.array(list(own)), np.stack(list(own.values())).T, coded) for coded, own in lines.items() if own
-    ]
-
-
-def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Return codes and values, past pandas' wrapping of them in an Index, which costs more than a short column."""
-    values = column.array
-    codes, seen = pd.factorize(column.to_numpy()) if column.dtype == object else values.factorize()
-    return codes, np.asarray(seen, dtype=object)
-
-
-def _renumber(codes: np.ndarray, places: np.ndarray, n_places: int) -> np.ndarray:
-    """Give each code its place, keeping -1 for a gap, in the smallest type that holds them."""
-    return np.append(places, -1).astype(np.min_scalar_type(-n_places - 1))[codes]
-
-
-def _learn_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
-    values = column.array
-    if isinstance(values, pd.Categorical):
-        schema.declared[j], schema.ordered[j] = len(values.categories), values.ordered
-        schema.categorical[j], schema.categories[j] = True, values.categories
-        return values.codes
-    kind = infer_dtype(values if column.dtype != object else column.to_numpy(), skipna=True)
-    schema.categorical[j] = kind == "boolean"
-    word = next((value for value in column if isinstance(value, str)), None) if kind.startswith("mixed") else None
-    if word is None and kind not in ("string", "bytes", "empty"):
-        return _numbers(column, j, schema)
-    codes, seen = _factorize(column)
-    if word is not None and sum(not isinstance(value, str) for value in seen) > MOST_NUMBERS_AMONG_WORDS:
-        raise ValueError(
-            f"Column {schema.names[j]!r} has the word {word!r} among numbers. "
-            "Replace it by NaN if it means a gap, or make the column a Categorical if the numbers are codes."
-        )
-    order = np.argsort(seen if kind == "string" else seen.astype(str), kind="stable")
-    schema.categorical[j], schema.ordered[j], schema.categories[j] = True, False, pd.Index(seen[order], dtype=object)
-    return _renumber(codes, np.argsort(order), len(order))
-
-
-def _match_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
-    if j not in schema.categories:
-        return _numbers(column, j, schema)
-    known, values = schema.categories[j], column.array
-    codes, seen = (values.codes, values.categories) if isinstance(values, pd.Categorical) else _factorize(column)
-    if seen is known:
-        return codes
-    places = known.get_indexer(seen if isinstance(seen, pd.Index) else pd.Index(seen, dtype=object))
-    return _renumber(codes, places, len(known))
-
-
-def _numbers(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
-    """Return a column as float64. Dates and durations count seconds."""
-    kind = infer_dtype(column, skipna=True)
-    if kind in ("datetime64", "datetime", "date"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if column.dtype.kind == "m" or kind == "timedelta":
-        column = pd.to_timedelta(column).dt.total_seconds()
-    if kind == "complex":
-        raise ValueError(f"Complex data not supported: column {schema.names[j]!r}.")
-    try:
-        return (column.astype(object) if kind == "categorical" else column).to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"Column {schema.names[j]!r} should hold numbers: {error}") from error
+    lines = encode_columns(frame if len(other) == frame.shape[1] else frame.iloc[:, other], other, schema, learn)
+    for coded in (True, False):
+        if own := [j for j in other if (j in schema.categories) == coded]:
+            blocks.append(Block(np.array(own), np.stack([lines[j] for j in own]).T, coded))
+    return blocks
 
 
 def _refuse_infinity(block: Block, schema: Schema) -> None:
