@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from featsift import read_table
+from featsift import InfoGain, read_table
 from featsift.table.files.arff import ArffError, parse_arff
 
 AWKWARD = b"""\xef\xbb\xbf% a comment in Latin-1: caf\xe9\r
@@ -37,8 +37,13 @@ def values(column):
     return [None if pd.isna(value) else value for value in column]
 
 
-def test_awkward_file_is_read_as_weka_reads_it():
-    frame = parse_arff(AWKWARD)
+def dense(frame):
+    return frame.apply(lambda column: column.sparse.to_dense() if hasattr(column, "sparse") else column)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_awkward_file_is_read_as_weka_reads_it(sparse):
+    frame = parse_arff(AWKWARD, sparse)
     assert list(frame) == ["my size", "colour", "count", "note", "seen", "born"]
     assert values(frame["my size"]) == [1.5, None, 2000, -1, 0]
     assert list(frame["colour"].cat.categories) == ["red", "dark, blue", "it's", "?", "unused"]
@@ -54,6 +59,34 @@ def test_sparse_rows_omit_zero_and_the_first_declared_value():
     assert values(frame["x"]) == [2.5, 0, 0, None, 7]
     assert values(frame["c"]) == ["first one", "c d", "first one", None, "b"]
     assert values(frame["y"]) == ["yes", "no", "no", "no", "no"]
+
+
+@pytest.mark.parametrize("options", [{}, {"missing": 7}, {"missing": 0}, {"categorical": "x"}, {"ignore": "c"}])
+def test_sparse_columns_hold_what_dense_ones_do(tmp_path, options):
+    (path := tmp_path / "t.arff").write_bytes(SPARSE)
+    frame = read_table(path, sparse=True, **options)
+    assert frame["x"].dtype == ("category" if "categorical" in options else pd.SparseDtype(float, 0))
+    pd.testing.assert_frame_equal(dense(frame), read_table(path, **options))
+
+
+def test_words_past_the_limit_are_refused_with_a_way_out_that_works(tmp_path, monkeypatch):
+    monkeypatch.setattr("featsift.table.files.limits.MAX_CELLS", 1000)
+    header = "".join(f"@attribute w{j} numeric\n" for j in range(200)) + "@attribute y {a,b}\n@data\n"
+    rows = "".join(f"{{{j} 1}}\n{{{j} 1, 150 2, 200 b}}\n" for j in range(20))
+    (path := tmp_path / "words.arff").write_text(header + rows)
+    with pytest.raises(ValueError, match=r"40 × 201 cells.*read_table\(path, sparse=True\)"):
+        read_table(path)
+    X = read_table(path, sparse=True)
+    y = X.pop("y")
+    assert X.sparse.to_coo().nnz == 60
+    assert list(InfoGain(n_features_to_select=1).fit(X, y).get_feature_names_out()) == ["w150"]
+
+
+@pytest.mark.parametrize(("name", "turned"), [("t.csv", False), ("t.arff", True)])
+def test_sparse_is_refused_where_it_cannot_be_had(tmp_path, name, turned):
+    (tmp_path / name).write_bytes(SPARSE)
+    with pytest.raises(ValueError, match="`sparse`"):
+        read_table(tmp_path / name, sparse=True, samples_in_columns=turned)
 
 
 def test_nominal_values_that_look_like_numbers_or_booleans_stay_as_declared():
@@ -121,11 +154,12 @@ def mutations(seed, count):
         yield bytes(content[: rng.randrange(len(content))] if rng.random() < 0.1 else content)
 
 
-def test_any_bytes_give_a_table_or_an_error_with_a_line():
+@pytest.mark.parametrize("sparse", [False, True])
+def test_any_bytes_give_a_table_or_an_error_with_a_line(sparse):
     n_tables = n_errors = 0
     for content in mutations(seed=0, count=1500):
         try:
-            frame = parse_arff(content)
+            frame = parse_arff(content, sparse)
         except ArffError as error:
             assert 1 <= error.args[0] <= max(1, len(content.splitlines())), content
             n_errors += 1

@@ -7,14 +7,15 @@ Tokens keep their quotes until they are typed, since a bare ? is a gap and a quo
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csc_array
 
-from featsift.table.files.limits import check_shape
+from featsift.table.files.limits import WAY_OUT, check_shape
 from featsift.table.names import nearest
 
 _VALUE = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+""", re.ASCII)
@@ -27,6 +28,10 @@ _DATE_FIELDS = {
     **{"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"},
     **{"EEEE": "%A", "EEE": "%a", "Z": "%z", "X": "%z", "XXX": "%z", "z": "%Z", "%": "%%"},
 }
+_KEEP_SPARSE = (
+    "In Python, read_table(path, sparse=True) keeps the attributes that are declared numeric sparse, and every "
+    "selector takes them. For a study, select there first, and save the columns that you keep."
+)
 
 
 class Attribute(NamedTuple):
@@ -48,12 +53,19 @@ class ArffError(ValueError):
         return "line {}: {}".format(*self.args)
 
 
-def parse_arff(content: bytes) -> pd.DataFrame:
-    """The table of an ARFF file in UTF-8. Nominal attributes are Categorical, in their declared order."""
+def parse_arff(content: bytes, sparse: bool = False) -> pd.DataFrame:
+    """The table of an ARFF file in UTF-8. Nominal attributes are Categorical, in their declared order.
+
+    With `sparse`, numeric attributes become sparse columns, and their omitted zeros are never written out.
+    """
     lines = _lines(content)
     attributes = _read_header(lines)
     numbered = list(lines)
-    check_shape(len(numbered), len(attributes))
+    n_sparse = sum(each.kind == "numeric" for each in attributes) if sparse else 0
+    has_sparse_rows = any(line.startswith("{") for _, line in numbered)
+    check_shape(len(numbered), len(attributes), n_sparse, _KEEP_SPARSE if has_sparse_rows else WAY_OUT)
+    if sparse:
+        return pd.DataFrame(dict(_sparse_columns(numbered, attributes)), copy=False)
     line_numbers = [number for number, _ in numbered]
     omitted = [_omitted(attribute) for attribute in attributes]
     rows = "\n".join(_plain_row(line, number, omitted) for number, line in numbered).encode()
@@ -157,26 +169,58 @@ def _plain_row(line: str, number: int, omitted: list[str]) -> str:
     width = len(omitted)
     if line.count(",") == width - 1 and "{" not in line and "%" not in line and not line.endswith(","):
         return line
+    places, tokens = _cells(line, number, width)
+    if len(tokens) == width:
+        return ",".join(tokens)
+    row = omitted.copy()
+    for place, token in zip(places, tokens, strict=True):
+        row[place] = token
+    return ",".join(row)
+
+
+def _cells(line: str, number: int, width: int) -> tuple[Sequence[int], list[str]]:
+    """The numbers of the attributes that a row gives, and its tokens for them."""
     tokens = [token.replace(",", _COMMA) for token in _tokens(line, number)]
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         raise ArffError(number, "the row has a weight, and the estimators take no row weights. Remove the weights.")
     if tokens[:1] == ["{"]:
-        tokens = _fill_sparse(tokens, number, omitted)
+        return _sparse_places(tokens, number, width), tokens[2:-1:2]
     if len(tokens) != width:
         raise ArffError(number, f"the row has {len(tokens)} values, and the header declares {width}.")
-    return ",".join(tokens)
+    return range(width), tokens
 
 
-def _fill_sparse(tokens: list[str], number: int, omitted: list[str]) -> list[str]:
+def _sparse_places(tokens: list[str], number: int, width: int) -> list[int]:
     if tokens[-1] != "}" or len(tokens) % 2:
         raise ArffError(number, "a sparse row is {index value, index value, ...}.")
-    row, last = omitted.copy(), -1
-    for index, value in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
-        if not (index.isdecimal() and len(index) < 10 and last < int(index) < len(row)):
-            raise ArffError(number, f"the index {index[:20]} must rise along the row, from 0 to {len(row) - 1}.")
-        last = int(index)
-        row[last] = value
-    return row
+    places = [-1]
+    for index in tokens[1:-1:2]:
+        if not (index.isdecimal() and len(index) < 10 and places[-1] < int(index) < width):
+            raise ArffError(number, f"the index {index[:20]} must rise along the row, from 0 to {width - 1}.")
+        places.append(int(index))
+    return places[1:]
+
+
+def _sparse_columns(numbered: list[tuple[int, str]], attributes: list[Attribute]) -> Iterator[tuple[str, ArrayLike]]:
+    """Each attribute's name and column, from the cells that the rows give."""
+    cells = [_cells(line, number, len(attributes)) for number, line in numbered]
+    line_numbers = [number for number, _ in numbered]
+    rows = np.repeat(np.arange(len(cells)), [len(given) for _, given in cells])
+    places = np.array([place for given, _ in cells for place in given], np.intp)
+    tokens = np.array([token for _, given in cells for token in given], object)
+    numbers = pd.to_numeric(tokens, errors="coerce").astype("float64")
+    by_attribute = np.split(np.argsort(places, kind="stable"), np.bincount(places, minlength=len(attributes)).cumsum())
+    for attribute, own in zip(attributes, by_attribute[:-1], strict=True):
+        if attribute.kind != "numeric":
+            column = np.full(len(cells), _omitted(attribute), object)
+            column[rows[own]] = tokens[own]
+            yield attribute.name, _typed(pd.Series(column, dtype=object), attribute, line_numbers)
+            continue
+        values = numbers[own]
+        if np.isnan(values).any():  # a gap, a quoted number or a fault
+            values = _typed(pd.Series(tokens[own], dtype=object), attribute, [line_numbers[row] for row in rows[own]])
+        matrix = csc_array((np.asarray(values), rows[own], [0, len(own)]), shape=(len(cells), 1))
+        yield attribute.name, pd.arrays.SparseArray.from_spmatrix(matrix)
 
 
 def _split(rows: bytes, attributes: list[Attribute], numbers: str) -> pd.DataFrame:

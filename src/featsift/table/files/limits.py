@@ -26,18 +26,19 @@ def check_size(n_bytes: int, n_packed: int) -> None:
     _check_memory(_MEMORY_PER_BYTE * n_bytes)
 
 
-def check_shape(n_rows: int, n_columns: int) -> None:
-    """Refuse a table that has too many columns or cells."""
+def check_shape(n_rows: int, n_columns: int, n_sparse: int = 0, way_out: str = WAY_OUT) -> None:
+    """Refuse a table that has too many columns or cells. The cells of its `n_sparse` sparse columns do not count."""
     if n_columns > MAX_COLUMNS:
         raise ValueError(f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. {WAY_OUT}")
-    if n_rows * n_columns > MAX_CELLS:
-        raise ValueError(f"it has {n_rows:,} × {n_columns:,} cells, and the limit is {MAX_CELLS:,}. {WAY_OUT}")
-    _check_memory(_MEMORY_PER_CELL * n_rows * n_columns)
+    n_dense = n_columns - n_sparse
+    if n_rows * n_dense > MAX_CELLS:
+        raise ValueError(f"it has {n_rows:,} × {n_dense:,} cells, and the limit is {MAX_CELLS:,}. {way_out}")
+    _check_memory(_MEMORY_PER_CELL * n_rows * n_dense, way_out)
 
 
-def _check_memory(needed: int) -> None:
+def _check_memory(needed: int, way_out: str = WAY_OUT) -> None:
     if needed > (memory := _memory()):
-        raise ValueError(f"it needs more than the {memory / 1e9:.1f} GB of memory that there is. {WAY_OUT}")
+        raise ValueError(f"it needs more than the {memory / 1e9:.1f} GB of memory that there is. {way_out}")
 
 
 def _memory() -> float:

@@ -28,6 +28,7 @@ def read_table(
     samples_in_columns: bool = False,
     sheet: str | None = None,
     decimal: str | None = None,
+    sparse: bool = False,
 ) -> pd.DataFrame:
     """Read ARFF, CSV or TSV (each may be gzipped), Parquet or xlsx. Text and nominal columns become Categorical.
 
@@ -41,8 +42,9 @@ def read_table(
     samples_in_columns : whether the file has a row for each feature, with its name in the first column.
     sheet : the sheet of a workbook; by default the largest.
     decimal : "." or ","; by default the one that the file's numbers show.
+    sparse : whether the numeric attributes of an ARFF file become sparse columns, which store no omitted zeros.
     """
-    file = TableFile(path, missing, ignore, samples_in_columns, sheet, decimal)
+    file = TableFile(path, missing, ignore, samples_in_columns, sheet, decimal, sparse)
     file.check_names([*as_list(categorical), *as_list(ignore)])
     frame = file.read(dict.fromkeys(as_list(categorical), "category"))
     for note in file.notes:
@@ -66,14 +68,17 @@ class TableFile:
         samples_in_columns: bool = False,
         sheet: str | None = None,
         decimal: str | None = None,
+        sparse: bool = False,
     ) -> None:
         if decimal not in (None, ".", ","):
             raise ValueError(f"`decimal` is '.' or ',', and not {decimal!r}.")
+        if sparse and samples_in_columns:
+            raise ValueError("`sparse` needs a row for each sample, so it does not go with `samples_in_columns`.")
         self.path, self.missing, self.decimal = Path(path).expanduser(), as_list(missing), decimal
         self._ignore = set(as_list(ignore))
         self.ignored: list[str] = []
         with self._naming_the_file():
-            self._source = self._open(sheet)
+            self._source = self._open(sheet, sparse)
             self._leave_out_ignored()
             if samples_in_columns:
                 self._source = _transposed(self._source)
@@ -129,7 +134,7 @@ class TableFile:
             }
             return pd.DataFrame(typed, index=index)
 
-    def _open(self, sheet: str | None) -> Any:
+    def _open(self, sheet: str | None, sparse: bool) -> Any:
         """A DataFrame for the formats that declare types, and a `Grid` of text for the others."""
         if not self.path.exists():
             beside = [each.name for each in self.path.parent.glob("*")]
@@ -138,7 +143,9 @@ class TableFile:
         if ending in _NOT_READ:
             raise ValueError(f"we do not read {ending} files. Save it as {_NOT_READ[ending]}.")
         if ending == ".arff":
-            return parse_arff(read_bytes(self.path))
+            return parse_arff(read_bytes(self.path), sparse)
+        if sparse:
+            raise ValueError("`sparse` is for ARFF files only. Read it without.")
         if ending in (".parquet", ".pq"):
             return _read_parquet(self.path)
         if ending in (".xlsx", ".xlsm"):
@@ -167,6 +174,8 @@ class TableFile:
             raise ValueError(f"column {name!r} must hold a {kind} in each row, as in the training file.")
         if "category" not in (kind, declared):
             return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        if isinstance(column.dtype, pd.SparseDtype):
+            column = column.sparse.to_dense()
         if not isinstance(column.dtype, pd.CategoricalDtype) or column.cat.categories.dtype != "str":
             column = column.astype(str) if column.dtype == object else column
             column = column.astype("category").cat.rename_categories(lambda value: _label(value, declared))
@@ -197,6 +206,10 @@ def _label(value: object, kind: str) -> str:
 
 def _finished(values: Any, gap_codes: list[float], whole: bool) -> Any:
     """Numbers with the user's codes as gaps and, if `whole`, as integers where all of them are."""
+    if isinstance(values.dtype, pd.SparseDtype):
+        if 0 not in gap_codes and not np.isin(values.sp_values, gap_codes).any():
+            return values
+        return pd.arrays.SparseArray(_finished(np.asarray(values), gap_codes, whole), fill_value=0.0)
     if values.dtype.kind in "iuf" and gap_codes and (gaps := pd.Series(values).isin(gap_codes).to_numpy()).any():
         return np.where(gaps, np.nan, np.asarray(values, float))
     is_whole = whole and values.dtype.kind == "f" and values[0].is_integer() and (values == values.round()).all()
