@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from projects import MINE, featsift, small_study, write_loans, write_params
+from projects import MINE, featsift, small_study, write_loans, write_notebook, write_params
 
 from featsift.pipeline.params import read_params
 
@@ -83,6 +83,31 @@ def test_a_mistake_in_the_file_as_a_whole(text, words):
     Path("params.yaml").write_text(text)
     status, message = featsift("check")
     assert status == 1 and words in message
+
+
+def write_rare(n_rare):
+    Path("rare.csv").write_text(
+        "x,y\n" + "".join(f"{row % 7},{'ill' if row < n_rare else 'well'}\n" for row in range(30))
+    )
+
+
+@pytest.mark.parametrize("n_rare", [1, 2])
+def test_a_class_too_rare_for_a_report_is_named_before_any_work(n_rare):
+    write_rare(n_rare)
+    status, message = featsift("report", "rare.csv", "--target", "y")
+    assert status == 1 and message.count("\n") == 1 and not Path("report").exists()
+    assert "at least three rows" in message and f"{n_rare} of 'ill'" in message
+
+
+@pytest.mark.parametrize(
+    ("n_rare", "notebook", "passes"), [(1, "plain", False), (2, "plain", True), (3, "study", True)]
+)
+def test_a_rare_class_is_refused_only_where_a_fold_would_lack_it(n_rare, notebook, passes):
+    write_rare(n_rare)
+    write_notebook(notebook)
+    write_params(small=small_study(notebook=f"{notebook}.ipynb", **loans(path="rare.csv", target="y")))
+    status, message = featsift("check")
+    assert (status, message) == (0, "") if passes else "one class only" in message and "1 of 'ill'" in message
 
 
 def test_data_in_a_folder_that_the_pipeline_empties_is_refused():

@@ -10,7 +10,7 @@ import pandas as pd
 from featsift.evaluation import defaults, signal
 from featsift.evaluation.folds import Split
 from featsift.evaluation.leaks import find_leaks
-from featsift.evaluation.nested import SCHEME, best_schemes, folds_within, inner_scores, nested_scores
+from featsift.evaluation.nested import INNER_FOLDS, SCHEME, best_schemes, folds_within, inner_scores, nested_scores
 from featsift.evaluation.reasons import Evidence, explain
 from featsift.evaluation.screening import describe
 from featsift.evaluation.significance import intervals
@@ -116,6 +116,14 @@ def investigate(subject: Subject, trials: Trials) -> Findings:
     return Findings(_whole_file(features, stand_ins, subject), facts)
 
 
+def check_folds(folds: Sequence[Split], y: Any, groups: np.ndarray | None, n_columns: int, seed: int) -> None:
+    """Draw the folds that `investigate` will draw inside these, so that too few rows are refused before any work."""
+    if len(folds) == 1:
+        folds = _default_folds(folds[0][0], y, groups, n_columns, seed)[0]
+    for train, _ in folds:
+        folds_within(train, y, groups, INNER_FOLDS, seed=seed)
+
+
 def guess(metric: str, y: Any) -> float | None:
     """What the best guess that ignores the features scores, where that is known."""
     if metric in ("accuracy", "balanced_accuracy"):
@@ -130,10 +138,17 @@ def score_intervals(scores: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     return estimates.clip(upper=1) if scores["metric"].isin(AT_MOST_ONE).all() else estimates
 
 
+def _default_folds(
+    rows: np.ndarray, y: Any, groups: np.ndarray | None, n_columns: int, seed: int
+) -> tuple[list[Split], int]:
+    """The default folds over these rows, and the number of repeats among them."""
+    n_repeats = defaults.repeats(len(rows), n_columns)
+    return folds_within(rows, y, groups, defaults.FOLDS, n_repeats, seed), n_repeats
+
+
 def _within(rows: np.ndarray, subject: Subject, trials: Trials) -> Trials:
     """The same trials on default folds over these rows."""
-    n_repeats = defaults.repeats(len(rows), subject.table.shape[1])
-    folds = folds_within(rows, subject.y, subject.groups, defaults.FOLDS, n_repeats, trials.seed)
+    folds, n_repeats = _default_folds(rows, subject.y, subject.groups, subject.table.shape[1], trials.seed)
     scores = trials.evaluate(folds)
     repeat, fold = divmod(scores["fold"], len(folds) // n_repeats)
     return replace(trials, folds=folds, scores=scores.assign(repeat=repeat, fold=fold))

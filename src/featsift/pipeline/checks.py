@@ -1,11 +1,13 @@
 """The mistakes in a study that its schema cannot see: in a method, an argument, a metric or a column."""
 
 from featsift.datasets import make_corral
+from featsift.evaluation.folds import Fold
+from featsift.evaluation.inquiry import check_folds
 from featsift.evaluation.metrics import metric_names
 from featsift.learners.bayes import NaiveBayes
 from featsift.pipeline.estimators import build, build_learner, build_selector
-from featsift.pipeline.params import Study, unknown
-from featsift.pipeline.plan import at, make_plan
+from featsift.pipeline.params import OWN_NOTEBOOK, Study, unknown
+from featsift.pipeline.plan import Plan, at, make_plan
 from featsift.pipeline.storage import Cache
 
 ABOUT_THE_DATA = ("always_keep", "categorical_features", "scoring", "target_type")
@@ -34,7 +36,26 @@ def check_study(study: Study, cache: Cache, place: str = "") -> None:
         if data.path:
             plan = make_plan(study, label, cache, place)
             with at(f"{place}split"):
-                plan.folds()
+                folds = plan.folds()
+            with at(f"{place}datasets.{label}"):
+                _check_rows(plan, folds)
+
+
+def _check_rows(plan: Plan, folds: list[Fold]) -> None:
+    """Refuse a target with so few rows of a class that some fold would have nothing to learn."""
+    y, groups = plan.loaded.dataset.y, plan.loaded.dataset.groups
+    try:
+        if plan.entries and plan.study.notebook == OWN_NOTEBOOK:
+            share = max(plan.study.labelled_shares)
+            splits = [(fold.train, fold.test) for fold in folds if fold.labelled_share == share]
+            check_folds(splits, y.array, groups, plan.problem.table.shape[1], plan.study.seed)
+        if plan.entries and y.dtype == "category" and any(y.iloc[fold.train].nunique() < 2 for fold in folds):
+            raise ValueError("The training rows of a fold hold one class only, so there is nothing to learn from them.")
+    except ValueError as error:
+        if y.dtype != "category":
+            raise
+        first, second = (f"{count:,} of {name!r}" for name, count in y.value_counts().head(2).items())
+        raise ValueError(f"{error} The two largest classes of {y.name!r} have these rows: {first}, {second}.") from None
 
 
 def try_words(study: Study, place: str = "") -> None:
