@@ -20,6 +20,7 @@ from featsift.report.study.scores import holm
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "study.ipynb"
 NAMES = ["<script>", "$x_1$", "=1+1", "a; b", "_*`[l](u)`*_ &amp;", "年齢", "NA", "'-5", "@sum"]
 TARGET, LEAK = "<b>y</b>", "<img src=x>"
+CLASSES, LEARNER = {"a": "=2+2", "b": "<script>b()</script>"}, '"><script>NB'
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +29,11 @@ def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results")
     awkward = make_table(60, len(NAMES)).set_axis([*NAMES, TARGET], axis=1)
     awkward.loc[::2, NAMES] += 2  # all informative, so that each is in a table and a figure
+    awkward[TARGET] = awkward[TARGET].map(CLASSES)
+    awkward[LEAK] = awkward[TARGET]
     numbers = make_table(80, 4).assign(y=lambda rows: rows["x0"] + rows["x1"], twin=lambda rows: rows["x0"])
     findings = {
-        "names": run_study(awkward.assign(**{LEAK: awkward[TARGET]}), data={"target": TARGET}, sizes=[9]),
+        "names": run_study(awkward, data={"target": TARGET}, sizes=[9], learners={LEARNER: "NaiveBayes"}),
         "noise": run_study(make_table(40, 500), sizes=[1, 5]),
         "numbers": run_study(numbers[:60], numbers[60:], selectors={"mRMR": "MRMR"}, learners={}, sizes=[2]),
     }
@@ -43,6 +46,10 @@ def page(results):
     execute(NOTEBOOK, results / "report.ipynb", results, {"results": results})
     write_page(results / "report.ipynb", results / "report.html")
     return BeautifulSoup((results / "report.html").read_text(encoding="utf-8"), "html.parser")
+
+
+def drawing(image):
+    return ElementTree.fromstring(base64.b64decode(image["src"].split(",")[1]))
 
 
 def test_no_cell_of_features_csv_is_a_formula_and_names_come_back_as_typed(results):
@@ -76,11 +83,20 @@ def test_the_page_runs_nothing_and_fetches_nothing(page):
     assert "url(" not in page.style.text
 
 
+def test_every_figure_has_its_title_as_alt_text(page):
+    assert len(page("img")) > 10
+    for image in page("img"):
+        title, _, axes = image["alt"].partition(". Axes: ")
+        assert title in "".join(drawing(image).itertext()) and axes.strip(".")
+
+
 def test_names_show_as_typed_in_tables_sentences_and_figures(page):
-    drawings = [ElementTree.fromstring(base64.b64decode(image["src"].split(",")[1])) for image in page("img")]
     assert set(NAMES) <= {cell.text for cell in page("td")}
     assert {TARGET, LEAK, *NAMES[:3]} <= {name.text for name in page("em")}
-    assert set(NAMES) <= {text.text for drawing in drawings for text in drawing.iterfind(".//{*}text")}
+    assert any(LEARNER in image["alt"] for image in page("img"))
+    assert {*NAMES, *CLASSES.values()} <= {
+        text.text for image in page("img") for text in drawing(image).iterfind(".//{*}text")
+    }
 
 
 def test_a_leak_and_a_lack_of_signal_are_flagged_above_the_first_section(page):

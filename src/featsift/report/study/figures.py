@@ -19,7 +19,10 @@ LONGEST_LABEL = 48
 
 
 def show(ax: Axes, title: str) -> None:
-    """Display a figure as SVG whose text stays text, so that the reader's fonts draw names in any script."""
+    """Display a figure as SVG whose text stays text, so that the reader's fonts draw names in any script.
+
+    Its plain text, which the page gives to those who cannot see it, is the title and what the axes measure.
+    """
     figure = cast(Figure, ax.figure)
     figure.set_figheight(figure.get_figheight() + 0.25)
     figure.suptitle(literal(title), x=0.01, ha="left", fontsize="medium", fontweight="bold")
@@ -28,7 +31,8 @@ def show(ax: Axes, title: str) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(drawing, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     plt.close(figure)
-    display({"image/svg+xml": drawing.getvalue(), "text/plain": title}, raw=True)
+    axes = "; ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel()])).replace(r"\$", "$")
+    display({"image/svg+xml": drawing.getvalue(), "text/plain": f"{title}. Axes: {axes}."}, raw=True)
 
 
 def label(name: str) -> str:

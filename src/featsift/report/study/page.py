@@ -23,12 +23,23 @@ PAGE = """<!DOCTYPE html>
 </body>
 </html>
 """
+# nbconvert's own template gives an SVG no description. `figures.show` leaves one as the figure's plain text.
+BODY = """{% extends 'index.html.j2' %}
+{% block data_svg scoped %}
+<div class="output_svg"><img alt="{{ output.data.get('text/plain', 'A figure') | e }}"
+src="data:image/svg+xml;base64,{{ output.data['image/svg+xml'] | text_base64 }}"></div>
+{% endblock %}
+"""
 
 
 def write_page(notebook: str | Path, page: str | Path) -> None:
     """Write the prose and the outputs of `notebook` to the HTML file `page`."""
     exporter = HTMLExporter(
-        template_name="basic", exclude_input=True, exclude_output_prompt=True, exclude_anchor_links=True
+        template_name="basic",
+        raw_template=BODY,
+        exclude_input=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
     )
     body, _ = exporter.from_filename(str(notebook))
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
