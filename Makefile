@@ -2,8 +2,9 @@
 PYTHON ?= python3
 VENV := .venv
 RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+PYTEST := pytest -q -n auto --dist loadfile --nbval-lax tests notebooks/*.ipynb
 
-.PHONY: repro test lab bench bounds install lock
+.PHONY: repro test lab bench bounds lowest install lock
 
 repro: install .git  ## run every study of params.yaml, and render its notebook
 	$(RUN) dvc repro
@@ -13,11 +14,16 @@ test: install  ## style, types, layers, tests and notebooks; no network
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
-	$(RUN) pytest -q -n auto --dist loadfile --nbval-lax tests notebooks/*.ipynb
+	$(RUN) $(PYTEST)
 
 # Checked code needs a cache of its own, or numba would load the unchecked code.
 bounds: install  ## the estimators' tests again, with every index in the kernels checked
 	$(RUN) NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.bounds_cache pytest -q -n auto --dist loadfile tests/core
+
+lowest:  ## the tests and notebooks at the lowest versions that pyproject.toml allows; needs uv
+	uv venv --quiet --clear --python 3.11 .venv-lowest
+	uv pip install --quiet --python .venv-lowest --resolution lowest-direct -e '.[pipeline,dask,test]'
+	PATH="$(CURDIR)/.venv-lowest/bin:$$PATH" $(PYTEST)
 
 lab: install  ## open the notebooks
 	$(RUN) jupyter lab notebooks

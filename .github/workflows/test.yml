@@ -15,3 +15,12 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: make test
       - run: make bounds
+  lowest:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install uv
+      - run: make lowest

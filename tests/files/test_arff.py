@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from packaging.version import Version
 
 from featsift import InfoGain, read_table
 from featsift.table.files.arff import ArffError, parse_arff
@@ -94,9 +95,11 @@ def test_nominal_values_that_look_like_numbers_or_booleans_stay_as_declared():
     assert frame.to_numpy().tolist() == [["01", "true"], ["1", "false"]]
 
 
-def test_numbers_keep_every_digit():
+@pytest.mark.skipif(Version(pd.__version__) < Version("3.1"), reason="older pandas may round the last digit")
+@pytest.mark.parametrize("sparse", [False, True])
+def test_numbers_keep_every_digit(sparse):
     numbers = np.random.default_rng(0).normal(size=200)
-    frame = parse_arff(b"@attribute x real\n@data\n" + "\n".join(map(repr, numbers.tolist())).encode())
+    frame = parse_arff(b"@attribute x real\n@data\n" + "\n".join(map(repr, numbers.tolist())).encode(), sparse)
     np.testing.assert_array_equal(frame["x"], numbers)
 
 

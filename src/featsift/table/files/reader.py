@@ -177,7 +177,7 @@ class TableFile:
         if isinstance(column.dtype, pd.SparseDtype):
             column = column.sparse.to_dense()
         if not isinstance(column.dtype, pd.CategoricalDtype) or column.cat.categories.dtype != "str":
-            column = column.astype(str) if column.dtype == object else column
+            column = column.astype(str).where(column.notna()) if column.dtype == object else column
             column = column.astype("category").cat.rename_categories(lambda value: _label(value, declared))
         if not self.missing:
             return column.array
