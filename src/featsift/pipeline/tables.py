@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from featsift.pipeline.experiment import Scored
-from featsift.pipeline.params import FORMAT, Study
+from featsift.pipeline.params import Study
 from featsift.pipeline.plan import Plan
 from featsift.pipeline.storage import replacing, write_json
-from featsift.report.study.files import defuse
+from featsift.report.results import FORMAT, defuse
 
 SCHEME = ["dataset", "selector", "learner"]
 SHARE = [*SCHEME, "labelled_share"]

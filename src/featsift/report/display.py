@@ -1,7 +1,7 @@
 """Tables and sentences in a notebook, in which a user's text stays text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import markupsafe
@@ -15,6 +15,12 @@ def escape(text: object) -> str:
     """`text` for use in Markdown, where it then shows as typed."""
     coded = re.sub(r"[^\w ,]|_", lambda match: f"&#{ord(match[0])};", " ".join(str(text).split()))
     return coded.replace("&#36;", "<span>&#36;</span>")  # MathJax pairs dollars only within one element
+
+
+def listing(items: Iterable[object]) -> str:
+    """`a, b and c`."""
+    *first, last = [str(item) for item in items] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def say(markdown: str) -> None:

@@ -79,6 +79,7 @@ def plot_curves(
     palette: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
     log: bool = False,
+    markers: bool = True,
 ) -> Axes:
     """A line for each value of `hue`, shaded between the columns `band`; `baseline` is the level of all features.
 
@@ -89,7 +90,7 @@ def plot_curves(
     entries: dict[Any, Any] = {}
     for name, own in frame.groupby(hue, sort=False):
         own = own.sort_values(x)
-        marker = MARKERS[list(palette).index(name) % len(MARKERS)] if len(own) <= 15 else None
+        marker = MARKERS[list(palette).index(name) % len(MARKERS)] if markers and len(own) <= 15 else None
         (entries[name],) = ax.plot(own[x], own[y], color=palette[name], marker=marker, markersize=3.5, linewidth=1.3)
         if band:
             ax.fill_between(own[x], own[band[0]], own[band[1]], color=palette[name], alpha=0.13, linewidth=0)

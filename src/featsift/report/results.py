@@ -10,6 +10,8 @@ import pandas as pd
 
 FORMAT = 1
 LABELS = ("dataset", "selector", "learner", "metric", "feature")
+# A spreadsheet runs a cell that starts so, quoted or not. Apostrophes count too, so that ours can be taken off again.
+_FORMULA = r"['\s]*[=+\-@]"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Results:
         """`name.csv` or `name.csv.gz`. Labels stay text, even one that reads `NA` or `1`."""
         packed = self.folder / f"{name}.csv.gz"
         path = packed if packed.exists() else packed.with_suffix("")
-        return pd.read_csv(path, dtype=dict.fromkeys(LABELS, str), keep_default_na=False, na_values=[""])
+        return as_typed(pd.read_csv(path, dtype=dict.fromkeys(LABELS, str), keep_default_na=False, na_values=[""]))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -65,6 +67,16 @@ class Results:
     @cached_property
     def timings(self) -> pd.DataFrame:
         return self.table("timings")
+
+
+def defuse(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with an apostrophe before each text that a spreadsheet would take for a formula."""
+    return frame.replace(f"^(?={_FORMULA})", "'", regex=True)
+
+
+def as_typed(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table without the apostrophes of `defuse`."""
+    return frame.replace(f"^'(?={_FORMULA})", "", regex=True)
 
 
 def where(frame: pd.DataFrame, **equal: Any) -> pd.DataFrame:

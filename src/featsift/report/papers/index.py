@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup
 
-from featsift.report.display import show_table
+from featsift.report.display import listing, show_table
 from featsift.report.papers.hall_holmes import claims as hall_holmes
 from featsift.report.papers.hall_holmes import large
 from featsift.report.papers.hall_holmes.study import Benchmark
 from featsift.report.papers.koller_sahami import claims as koller_sahami
 from featsift.report.papers.koller_sahami.study import Blankets
-from featsift.report.papers.paper import Paper, listing
+from featsift.report.papers.paper import Paper
 from featsift.report.papers.transductive import claims as transductive
 from featsift.report.papers.transductive.study import Transduction
 from featsift.report.papers.verdicts import badge

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter
 
-from featsift.report.display import Formats, escape, say, show_table
+from featsift.report.display import Formats, escape, listing, say, show_table
 from featsift.report.plots import literal
 from featsift.report.results import Results, where
 
@@ -172,9 +172,3 @@ def duration(seconds: float) -> str:
         if seconds < limit:
             return f"{seconds / length:.{int(seconds < 10 * length)}f}\N{NO-BREAK SPACE}{unit}"
     return f"{seconds / 3600:.1f}\N{NO-BREAK SPACE}h"
-
-
-def listing(items: Iterable[object]) -> str:
-    """`a, b and c`."""
-    *first, last = [str(item) for item in items] or [""]
-    return f"{', '.join(first)} and {last}" if first else last

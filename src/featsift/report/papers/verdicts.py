@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from featsift.report.display import say
-from featsift.report.papers.paper import NotRun, Paper, exhibit, introduce, listing
+from featsift.report.display import listing, say
+from featsift.report.papers.paper import NotRun, Paper, exhibit, introduce
 
 HOLDS, PARTLY, FAILS, UNTESTED = "holds", "holds in part", "does not hold", "not tested"
 SIGNS = {HOLDS: "✓", PARTLY: "◐", FAILS: "✗", UNTESTED: "–"}

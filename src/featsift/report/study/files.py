@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-# A spreadsheet runs a cell that starts so, quoted or not. Apostrophes count too, so that ours can be taken off again.
-_FORMULA = r"['\s]*[=+\-@]"
+from featsift.report.results import as_typed, defuse
+
 _TEXT = ["feature", "verdict", "reason", "stand_ins", "type", "dataset"]
 _NUMBERS = ["rank", "information", "fold_share", "gaps", "distinct"]
 _FIRST = ["feature", "rank", "kept", "reason", "stand_ins"]
@@ -44,11 +44,6 @@ class Case:
         return self.features[self.features["rank"].notna()]
 
 
-def defuse(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table with an apostrophe before each text that a spreadsheet would take for a formula."""
-    return frame.replace(f"^(?={_FORMULA})", "'", regex=True)
-
-
 def write_findings(folder: str | Path, findings: Mapping[str, tuple[pd.DataFrame, dict[str, Any]]]) -> None:
     """Write what `investigate` found on each data set."""
     # pandas writes NumPy's numbers as plain ones, and NaN as null.
@@ -70,5 +65,5 @@ def read_findings(folder: str | Path) -> list[Case]:
         dtype=dict.fromkeys(_TEXT, str),
         keep_default_na=False,
         na_values={column: [""] for column in _NUMBERS},
-    ).replace(f"^'(?={_FORMULA})", "", regex=True)
+    ).pipe(as_typed)
     return [Case(name, table[table["dataset"] == name], own) for name, own in facts.items()]

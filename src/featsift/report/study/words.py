@@ -7,7 +7,7 @@ import pandas as pd
 
 from featsift.evaluation.inquiry import ALL, CHOSEN, RANDOM
 from featsift.evaluation.significance import differences
-from featsift.report.display import escape
+from featsift.report import display
 from featsift.report.study.files import Case
 
 METRICS = {
@@ -34,9 +34,9 @@ def count(number: float, noun: str) -> str:
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Markdown: "*a*, *b* and *c*", or the first few "and 12 more"."""
     names = list(names)
-    shown = [f"<em>{escape(name)}</em>" for name in names[:most]]
+    shown = [f"<em>{display.escape(name)}</em>" for name in names[:most]]
     shown += [f"{len(names) - most:,} more"] if len(names) > most else []
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return display.listing(shown)
 
 
 def span(estimate: Any, sign: str = "") -> str:

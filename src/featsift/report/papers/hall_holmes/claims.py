@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from featsift.report.display import listing
 from featsift.report.papers.hall_holmes.study import LEARNERS, PROJECTIONS, SUPERVISED, Benchmark, schemes
-from featsift.report.papers.paper import exhibit, listing, need, signed
+from featsift.report.papers.paper import exhibit, need, signed
 from featsift.report.papers.verdicts import Finding, badge, claim, verdict_table
 
 

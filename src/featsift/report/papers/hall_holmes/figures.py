@@ -34,9 +34,7 @@ def curves(paper: Paper, learner: str, columns: int = 5, size: tuple[float, floa
     caption = f"{learner}: test accuracy with the first features of each ranking. {paper.absent_note}"
     with figure(caption, [name for name, _ in sets], columns, size) as panels:
         for ax, (name, own) in zip(panels, sets, strict=True):
-            plot_curves(own, baseline=baselines.get(name), palette=_palette(paper), ax=ax, log=True)
-            for line in ax.lines:
-                line.set_marker("")
+            plot_curves(own, baseline=baselines.get(name), palette=_palette(paper), ax=ax, log=True, markers=False)
         label_once(panels, "features kept", "accuracy, %")
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from featsift.report.display import escape
-from featsift.report.papers.paper import Paper, beside, duration, exhibit, figure, label_once, listing, need, signed
+from featsift.report.display import escape, listing
+from featsift.report.papers.paper import Paper, beside, duration, exhibit, figure, label_once, need, signed
 from featsift.report.papers.verdicts import Finding, claim
 from featsift.report.plots import plot_bars
 from featsift.report.results import where

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from featsift.evaluation.significance import contests
-from featsift.report.display import escape, say
+from featsift.report.display import escape, listing, say
 from featsift.report.papers.hall_holmes.study import (
     ALPHA,
     LEARNERS,
@@ -18,7 +18,7 @@ from featsift.report.papers.hall_holmes.study import (
     agreement,
     schemes,
 )
-from featsift.report.papers.paper import NotRun, beside, duration, exhibit, listing, need
+from featsift.report.papers.paper import NotRun, beside, duration, exhibit, need
 from featsift.report.results import where
 
 KEY = "Ours, with the paper's in brackets."

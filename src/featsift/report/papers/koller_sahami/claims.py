@@ -5,8 +5,9 @@ A claim about one run is judged on the paper's split, and a general one on the m
 
 import pandas as pd
 
+from featsift.report.display import listing
 from featsift.report.papers.koller_sahami.study import LEARNERS, REUTERS, Blankets
-from featsift.report.papers.paper import duration, listing, need, signed
+from featsift.report.papers.paper import duration, need, signed
 from featsift.report.papers.verdicts import Finding, claim
 
 CONCEPT = ["A0", "A1", "B0", "B1"]

@@ -87,10 +87,9 @@ def curves(paper: Blankets, learner: str) -> None:
     runs = need(paper.runs, learner=learner)
     points = _long(runs).groupby(["dataset", "direction", "K", "kept"], sort=False)["score"].mean().reset_index()
     # Without a blanket both directions rank by information gain, so one line stands for the two.
-    points = need(
-        points.query("K in (1, 2) and direction == 'backward' or K == 2 or K == 0 and direction == 'backward'")
-    )
-    points["selector"] = points["direction"].where(points["K"] > 0, "either way") + ", K = " + points["K"].astype(str)
+    points = need(points.query("K == 2 or K < 2 and direction == 'backward'"))
+    ways = points["direction"].where(points["K"] > 0, "either way")
+    points = points.assign(selector=ways + ", K = " + points["K"].astype(str))
     palette = colours(points.sort_values(["K", "direction"])["selector"])
     baselines = runs.groupby("dataset")["none"].mean().dropna()
     sets = points.groupby("dataset", sort=False)

@@ -1,6 +1,7 @@
 """What the description of transductive mRMR implies, and the rule by which we judge each claim."""
 
-from featsift.report.papers.paper import NotRun, listing, need, signed
+from featsift.report.display import listing
+from featsift.report.papers.paper import NotRun, need, signed
 from featsift.report.papers.transductive import planted
 from featsift.report.papers.transductive.study import Transduction, across_sets, by_set
 from featsift.report.papers.verdicts import Finding, claim

@@ -5,8 +5,8 @@ import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from featsift.evaluation.significance import paired
-from featsift.report.display import escape, say
-from featsift.report.papers.paper import exhibit, figure, label_once, listing, need, signed
+from featsift.report.display import escape, listing, say
+from featsift.report.papers.paper import exhibit, figure, label_once, need, signed
 from featsift.report.papers.transductive.study import KINDS, Transduction, across_sets, by_set
 from featsift.report.plots import colours, plot_curves, plot_intervals
 from featsift.report.results import where
