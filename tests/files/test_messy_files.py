@@ -253,7 +253,7 @@ def test_gzip_that_expands_past_the_limit_is_refused(read, monkeypatch):
 
 def test_table_that_cannot_fit_in_memory_is_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "_memory", lambda: 10_000)
-    with pytest.raises(ValueError, match=r"of memory.*sparse matrix"):
+    with pytest.raises(ValueError, match=r"of memory.*sparse=True"):
         read("@attribute a real\n@attribute b real\n@data\n" + "{}\n" * 500, "sparse.arff")
 
 
