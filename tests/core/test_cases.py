@@ -87,7 +87,7 @@ def test_dense_and_sparse_floats_agree(name):
 def test_sparse_input_is_never_made_dense(name):
     rng = np.random.default_rng(0)
     n_rows, n_columns = (20_000, 200) if name == "PrincipalComponents" else (1500, 3000)
-    X = sparse.random_array((n_rows, n_columns), density=0.002, format="csr", rng=rng)
+    X = sparse.random_array((n_rows, n_columns), density=0.002, format="csr", random_state=rng)
     y = rng.integers(0, 2, n_rows)
     model = ESTIMATORS[name](n_jobs=1, **({} if name in SUPERVISED.keys() - SELECTORS else {"n_features_to_select": 2}))
     assert peak_bytes(lambda: apply(model.fit(X, y), X)) < 8 * n_rows * n_columns / 3
