@@ -3,7 +3,7 @@
 import numpy as np
 
 from .basics import Record, copy, fill, scramble
-from .jit import inline, pasted, routine
+from .jit import inline, routine
 from .routing import descend, route
 from .splits import EPSILON, Training
 from .tally import add_by_class
@@ -62,7 +62,7 @@ def _charge(training: Training, weight: float, errors: float) -> float:
     )
 
 
-@pasted
+@routine
 def _raised_charge(training: Training, tree: Tree, v: int, heavy: int, room: tuple, limit: float) -> float:
     """Charge the subtree `heavy` with all the cases of its parent v, stopping once past `limit`. NaN if out of room.
 
@@ -118,7 +118,7 @@ def _merge_repeats(cases: np.ndarray, position: np.ndarray) -> int:
     return size
 
 
-@pasted
+@routine
 def _gather_children(training: Training, tree: Tree, v: int) -> int:
     """Give node v its children's counts and charges, and them their shares. Return the heaviest, the last on a tie."""
     node, counts, heavy, heaviest = tree.nodes[v], tree.counts[v], 0, 0.0

@@ -7,7 +7,7 @@ only if the same tree has not been seen before.
 import numpy as np
 
 from .basics import ONE, copy, fill, find_slot
-from .jit import inline, kernel, pasted, routine
+from .jit import inline, kernel, routine
 from .memo import ERA, KEYS, RESULTS, STATES, TESTS, Memo, choose, retire, share
 from .pruning import collapse, prune
 from .routing import classify, descend
@@ -42,7 +42,7 @@ def _send_down(training: Training, tree: Tree, v: int, states: np.ndarray, era: 
     return True
 
 
-@pasted
+@routine
 def _sketch(training: Training, tree: Tree, memo: Memo, subset: tuple, cases: np.ndarray, space: tuple) -> int:
     """Grow the unpruned tree of `subset`: the shared columns, the candidate, and whether all have many values."""
     (base, candidate, all_many), (tallies, sides, offers, places, live), used = subset, space, memo.used
