@@ -238,3 +238,12 @@ def test_a_tree_is_the_same_when_long_columns_are_ranked_without_their_values(se
     bare = ranking.bare_ranks(Table.from_data(X), Work()).columns["bare"]
     assert set(X.columns[bare]) == {"real", "rounded", "noise", "crowded"}
     assert fs.C45().fit(X, y).export_text() == expected.export_text()
+
+
+@pytest.mark.parametrize("n_declared", [600, 3000, 70_000])
+def test_categories_that_no_row_has_do_not_change_a_blanket(n_declared):
+    rng = np.random.default_rng(0)
+    a, other, y = rng.integers(0, 6, 50), rng.integers(0, 3, 50), rng.integers(0, 2, 50)
+    X = pd.DataFrame({"a": pd.Categorical(a * (n_declared // 6), range(n_declared)), "b": a % 2, "c": other})
+    expected = plain.markov_blanket([a.tolist(), (a % 2).tolist(), other.tolist()], y, [False] * 3, 1)
+    assert_ranks_as(fs.MarkovBlanket(1, categorical_features="all"), X, y, expected)

@@ -26,7 +26,7 @@ def new_counter(coded: Coded) -> Counter:
     n_rows = len(coded.group)
     n_slots = power_of_two(2 * n_rows)
     return Counter(
-        np.empty(max(n_slots, 2048), np.int32),
+        np.empty(max(n_slots, 2048, coded.features["levels"].max()), np.int32),  # so one column is never hashed
         np.empty(n_slots, np.int64),
         np.zeros(n_rows, np.uint32),
         np.empty(n_rows, np.uint32),
