@@ -13,7 +13,7 @@ from .tally import Sample, Tally, read_codes, tally
 LOG_LEAST = math.log(1e-75)  # the floor of a likelihood
 NARROW = 0.04  # under this, the series in `_log_mass` is good to 3e-13
 CLASS_TIE = 1e-10  # log-posteriors this close are equal, whatever order their terms were added in
-STEP, MEAN, DEVIATION, LOG_PEAK, NUMERIC_LINES = range(5)  # a numeric model; a categorical one has a line per value
+STEP, MEAN, DEVIATION, NUMERIC_LINES = 0, 1, 2, 3  # a numeric column's model; a categorical one has a line per value
 N_RECENT = 256
 
 
@@ -24,11 +24,12 @@ class Rows(NamedTuple):
     codes: np.ndarray
     recent: np.ndarray  # [code % N_RECENT, class]: log-likelihoods already worked out, for the codes in `recent_codes`
     recent_codes: np.ndarray
+    log_peaks: np.ndarray  # by class: the log-density at the mean
 
 
 def new_rows(sample: Sample, n_classes: int) -> Rows:
     codes = np.empty(len(sample.cases), np.uint32)
-    return Rows(sample, codes, np.empty((N_RECENT, n_classes)), np.empty(N_RECENT, np.int64))
+    return Rows(sample, codes, np.empty((N_RECENT, n_classes)), np.empty(N_RECENT, np.int64), np.empty(n_classes))
 
 
 @routine
@@ -80,7 +81,6 @@ def _fit_numeric(entries: np.ndarray, known: np.ndarray, values: np.ndarray, mod
         seen = known[label] > 0  # a class that never shows the column gets the curve of all classes
         means[label] = means[label] if seen else pooled_mean
         deviations[label] = max(np.sqrt(deviations[label] / known[label] if seen else pooled_squares / n_known), 1 / 6)
-        model[LOG_PEAK, label] = -np.log(deviations[label] * math.sqrt(2 * math.pi))
 
 
 @routine
@@ -94,14 +94,14 @@ def _fit(ranks: Ranks, j: int, sample: Sample, space: Tally, model: np.ndarray) 
 
 
 @inline
-def _log_mass(model: np.ndarray, label: int, steps: float) -> float:
+def _log_mass(model: np.ndarray, label: int, log_peak: float, steps: float) -> float:
     """The logarithm of a class's normal mass within half a step of a value."""
     width = 1 / model[DEVIATION, label]
     z = abs(steps - model[MEAN, label]) * width
     if width * max(z, 1.0) < NARROW:  # Taylor's series in the width
         z2, w2 = z * z, width * width
         series = w2 * (1 / 24) * (z2 - 1) - w2 * w2 * (1 / 2880) * (z2 * z2 + 4 * z2 - 2)
-        return max(model[LOG_PEAK, label] - z2 / 2 + series, LOG_LEAST)
+        return max(log_peak - z2 / 2 + series, LOG_LEAST)
     near, far = (z - width / 2) * math.sqrt(0.5), (z + width / 2) * math.sqrt(0.5)  # the tail keeps its precision
     return max(np.log((math.erfc(near) - math.erfc(far)) / 2), LOG_LEAST) if near < 13.2 else LOG_LEAST
 
@@ -114,6 +114,8 @@ def _add_likelihoods(ranks: Ranks, j: int, model: np.ndarray, rows: Rows, out: n
         return
     read_codes(ranks, j, rows.sample.cases, rows.sample.position, codes)
     fill(rows.recent_codes[: column.n_values], -1)
+    for label in range(0 if column.categorical else len(out)):
+        rows.log_peaks[label] = -np.log(model[DEVIATION, label] * math.sqrt(2 * math.pi))
     for i in range(len(codes)):
         code = codes[i]
         if code == column.n_values:
@@ -126,7 +128,7 @@ def _add_likelihoods(ranks: Ranks, j: int, model: np.ndarray, rows: Rows, out: n
                 rows.recent_codes[code % N_RECENT] = code
                 steps = np.rint(ranks.values[column.value_start + code] / model[STEP, 0])
                 for label in range(len(out)):
-                    likelihoods[label] = _log_mass(model, label, steps)
+                    likelihoods[label] = _log_mass(model, label, rows.log_peaks[label], steps)
         for label in range(len(out)):
             out[label, i] += likelihoods[label]
 

@@ -79,7 +79,7 @@ def move_cases(source: np.ndarray, which: np.ndarray, tree: Tree) -> None:
 def place_cuts(values: np.ndarray, present: np.ndarray, which: np.ndarray, nodes: np.ndarray) -> None:
     """Give the tests on a bare column their thresholds, now that its values are at hand."""
     for v in which:
-        nodes[v].cut = last_left_code(values, present, np.int64(nodes[v].cut), np.int64(nodes[v].high))
+        nodes[v].cut = last_left_code(values, present, np.int64(nodes[v].cut), np.int64(nodes[v].memo))
 
 
 @kernel

@@ -25,11 +25,10 @@ NODE = np.dtype(
         ("stop", "i8"),
         ("column", "i4"),  # -1 for a leaf
         ("cut", "i4"),  # the last code that goes left; -1 for a categorical test
-        ("high", "i4"),  # on a bare column, the test lies between `cut` and this code until `place_cuts`
         ("first_child", "i4"),
         ("n_children", "i4"),
         ("parent", "i4"),
-        ("memo", "i4"),
+        ("memo", "i4"),  # its state in a memo; or, for `place_cuts`, the code above a test on a bare column
         ("absent", "?"),  # the branch of a value outside the vocabulary: no part of the tree
         ("gaps", "?"),  # some test below is on a column with gaps
     ],
@@ -128,8 +127,11 @@ def sprout(training: Training, tree: Tree, v: int, test: Record) -> bool:
     if first + n_children > len(tree.nodes):
         return False
     node.column, node.first_child, node.n_children = test.column, first, n_children
-    node.cut, node.high = -1 if column.categorical else test.low, test.high
-    if not (column.categorical or column.bare):
+    if column.categorical:
+        node.cut = -1
+    elif column.bare:
+        node.cut, node.memo = test.low, test.high
+    else:
         values, present = values_of(training.ranks, test.column), training.present[column.value_start :]
         node.cut = last_left_code(values, present, np.int64(test.low), np.int64(test.high))
     for b in range(n_children):
