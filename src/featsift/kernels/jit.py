@@ -55,7 +55,7 @@ def pasted(function: Callable[..., Any]) -> Any:
 
 def reduction(function: Callable[..., Any]) -> Any:
     """Compile a routine whose floating-point sums may be added in any order, so that they vectorise."""
-    return routine(function, fastmath={"reassoc", "nsz"})
+    return routine(function, fastmath={"reassoc", "nsz", "contract"})
 
 
 class _Stopwatch(event.Listener):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel, reduction
+from .jit import inline, kernel, pasted, reduction
 
 TILE = 512
 UNEQUAL = 1e300  # the scale of a categorical column: any two different values differ by the cap of 1
@@ -50,6 +50,11 @@ def difference(metric: Metric, j: int, a: float, b: float) -> float:
     return _known_difference(a, b, metric.scale[j]) if (a == a) & (b == b) else at_gap
 
 
+@pasted
+def _from_column(metric: Metric, first: int) -> Metric:
+    return Metric(metric.low[first:], metric.scale[first:], metric.at_gap[first:], metric.gaps, metric.numeric)
+
+
 @reduction
 def _distance(metric: Metric, a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
@@ -66,8 +71,43 @@ def _distance(metric: Metric, a: np.ndarray, b: np.ndarray) -> float:
 def exact_distances(
     matrix: np.ndarray, metric: Metric, firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray
 ) -> None:
-    for i in range(len(out)):
-        out[i] = _distance(metric, matrix[firsts[i]], matrix[seconds[i]])
+    """Add the distances between pairs of rows to `out`."""
+    for first in range(0, matrix.shape[1], 2 * TILE):
+        tile, stop = _from_column(metric, first), first + 2 * TILE
+        for i in range(len(out)):
+            out[i] += _distance(tile, matrix[firsts[i], first:stop], matrix[seconds[i], first:stop])
+
+
+@reduction
+def _add_tile(
+    matrix: np.ndarray, first: int, tile: Metric, probe_rows: np.ndarray, neighbours: tuple, out: np.ndarray
+) -> None:
+    (rows, coefficients, ends), scale = neighbours, tile.scale
+    for p in range(len(probe_rows)):
+        a, i = matrix[probe_rows[p], first:], ends[p]
+        while i + 5 <= ends[p + 1] and not tile.gaps:  # five neighbours share a pass over `out`
+            b, c, d = matrix[rows[i], first:], matrix[rows[i + 1], first:], matrix[rows[i + 2], first:]
+            e, f = matrix[rows[i + 3], first:], matrix[rows[i + 4], first:]
+            wb, wc, wd = coefficients[i], coefficients[i + 1], coefficients[i + 2]
+            we, wf = coefficients[i + 3], coefficients[i + 4]
+            for j in range(len(out) if tile.numeric else 0):  # no cap, so one scaling serves all five
+                x = np.float64(a[j])
+                some = wb * abs(x - b[j]) + wc * abs(x - c[j]) + wd * abs(x - d[j])
+                out[j] += scale[j] * (some + we * abs(x - e[j]) + wf * abs(x - f[j]))
+            for j in range(0 if tile.numeric else len(out)):
+                x, s = np.float64(a[j]), scale[j]
+                some = wb * _known_difference(x, b[j], s) + wc * _known_difference(x, c[j], s)
+                some += wd * _known_difference(x, d[j], s) + we * _known_difference(x, e[j], s)
+                out[j] += some + wf * _known_difference(x, f[j], s)
+            i += 5
+        for k in range(i, ends[p + 1]):
+            b, wb = matrix[rows[k], first:], coefficients[k]
+            if tile.gaps:
+                for j in range(len(out)):
+                    out[j] += wb * difference(tile, j, a[j], b[j])
+            else:
+                for j in range(len(out)):
+                    out[j] += wb * _known_difference(a[j], b[j], scale[j])
 
 
 @kernel
@@ -75,38 +115,8 @@ def add_weights(
     matrix: np.ndarray, metric: Metric, probe_rows: np.ndarray, neighbours: tuple, weights: np.ndarray
 ) -> None:
     """Add coefficient × difference for every probe and neighbour, in tiles of columns that stay in cache."""
-    rows, coefficients, ends = neighbours
     for first in range(0, len(weights), TILE):
-        out, scale = weights[first : first + TILE], metric.scale[first:]
-        tile = Metric(metric.low[first:], scale, metric.at_gap[first:], metric.gaps, metric.numeric)
-        for p in range(len(probe_rows)):
-            a, i = matrix[probe_rows[p], first:], ends[p]
-            while i + 4 <= ends[p + 1] and not metric.gaps:
-                b, c, d, e = (
-                    matrix[rows[i], first:],
-                    matrix[rows[i + 1], first:],
-                    matrix[rows[i + 2], first:],
-                    matrix[rows[i + 3], first:],
-                )
-                wb, wc, wd, we = coefficients[i], coefficients[i + 1], coefficients[i + 2], coefficients[i + 3]
-                for j in range(len(out) if metric.numeric else 0):  # no cap, so one scaling serves all four
-                    x = np.float64(a[j])
-                    out[j] += scale[j] * (
-                        wb * abs(x - b[j]) + wc * abs(x - c[j]) + (wd * abs(x - d[j]) + we * abs(x - e[j]))
-                    )
-                for j in range(0 if metric.numeric else len(out)):
-                    x, s = np.float64(a[j]), scale[j]
-                    one = wb * _known_difference(x, b[j], s) + wc * _known_difference(x, c[j], s)
-                    out[j] += one + (wd * _known_difference(x, d[j], s) + we * _known_difference(x, e[j], s))
-                i += 4
-            for k in range(i, ends[p + 1]):
-                b, wb = matrix[rows[k], first:], coefficients[k]
-                if metric.gaps:
-                    for j in range(len(out)):
-                        out[j] += wb * difference(tile, j, a[j], b[j])
-                else:
-                    for j in range(len(out)):
-                        out[j] += wb * _known_difference(a[j], b[j], scale[j])
+        _add_tile(matrix, first, _from_column(metric, first), probe_rows, neighbours, weights[first : first + TILE])
 
 
 class Lists(NamedTuple):

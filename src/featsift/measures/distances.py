@@ -41,7 +41,7 @@ class DenseSpace:
         code = np.dtype(np.uint8 if rows.n_values.max() <= 0xFF else np.uint16)
         n_bytes = 2 * n_numeric, code.itemsize * (n_columns - n_numeric), 2 * n_gappy
         self.lanes = [
-            np.zeros((n_blocks, -(-size // (4 * lanes.DEPTH)) * lanes.DEPTH, lanes.ROWS), np.uint32) for size in n_bytes
+            np.empty((n_blocks, -(-size // (4 * lanes.DEPTH)) * lanes.DEPTH, lanes.ROWS), np.uint32) for size in n_bytes
         ]
         matches = lanes.BYTE_MATCHES if code.itemsize == 1 else lanes.MATCHES
         self.kinds = (lanes.LEAST, -2 / lanes.UNITS), (matches, -1.0), (lanes.LEAST, 2 / lanes.UNITS)
@@ -101,7 +101,7 @@ class DenseSpace:
         return self._add_overlaps(padded, (0, self.n_tiles), False, self.own[padded, None] + self.own)
 
     def exact_distances(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        out, order = np.empty(len(firsts)), self.classes.order
+        out, order = np.zeros(len(firsts)), self.classes.order
         for span in self.rows.spans(0, len(out)):
             matrix, *places = self.rows.holding(order[firsts[span]], order[seconds[span]])
             relief.exact_distances(matrix, self.metric, *places, out[span])
