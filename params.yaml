@@ -73,7 +73,7 @@ studies:
     cv: 10
     metrics: [accuracy]
     seed: 0
-    slow:  # cells that take minutes
+    slow:  # on 2 cores, internet-ads takes minutes and anonymous hours
       - {dataset: [anonymous, internet-ads], selector: WRP, learner: C4.5}
     run_slow: false
 

@@ -10,7 +10,7 @@ from ..kernels.basics import starts
 from ..kernels.entropy import n_log_n
 from ..kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks
 from ..kernels.splits import EPSILON, Training
-from ..kernels.tally import mark_present, new_cases, new_sample
+from ..kernels.tally import mark_present, new_sample
 from ..kernels.work import Work
 from ..table.points import against, merge_points, vocabulary
 from ..table.ranking import bare_ranks, distinct_values, rank_table, refuse_huge_counts
@@ -76,9 +76,14 @@ class C45(Learner):
     def fit(self, X: Any, y: Any) -> Self:
         table, target = self._fit_data(X, y)
         work = Work(self.n_jobs, self.progress)
-        ranks, cases = bare_ranks(table, work), new_cases(np.arange(table.n_rows), target.codes)
+        ranks = bare_ranks(table, work)
         nodes, self._counts = grow(
-            table, self._training(ranks, target, None), cases, target.n_classes, self.confidence is not None, work
+            table,
+            self._training(ranks, target, None),
+            target.codes,
+            target.n_classes,
+            self.confidence is not None,
+            work,
         )
         self.n_nodes_, self.n_leaves_ = len(nodes), int((nodes["column"] < 0).sum())
         self._keep(nodes, table, ranks)

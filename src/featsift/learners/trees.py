@@ -15,6 +15,7 @@ from ..table.ranking import distinct_values
 from ..table.store import Table
 
 BATCH_TESTS = 1 << 19
+MOST_IDLE_CASES = 1 << 20  # room beyond this is given back as the waiting nodes dwindle
 MEMO_BYTES = 95  # for each unit of a memo's size
 
 
@@ -25,7 +26,8 @@ def _tree_for(ranks: Ranks, n_classes: int, n_cases: int) -> Tree:
 def _with_more_room(ranks: Ranks, tree: Tree, waiting: np.ndarray) -> Tree:
     """Return a larger copy of a growing tree, in which only the waiting nodes keep their cases."""
     n_nodes, n_waiting = tree.used[NODES], (tree.nodes["stop"][waiting] - tree.nodes["start"][waiting]).sum()
-    n_cases = max(len(tree.cases), 3 * n_waiting) if n_waiting < tree.used[CASES] else 2 * len(tree.cases)
+    wanted = max(min(len(tree.cases), MOST_IDLE_CASES), 3 * n_waiting)
+    n_cases = wanted if n_waiting < tree.used[CASES] else 2 * len(tree.cases)
     larger = new_tree(ranks, tree.counts.shape[1], 2 * (n_nodes + len(tree.shares)), n_cases)
     larger.nodes[:n_nodes], larger.counts[:n_nodes] = tree.nodes[:n_nodes], tree.counts[:n_nodes]
     larger.used[NODES] = n_nodes
@@ -34,24 +36,24 @@ def _with_more_room(ranks: Ranks, tree: Tree, waiting: np.ndarray) -> Tree:
 
 
 def grow(
-    table: Table, training: Training, cases: np.ndarray, n_classes: int, simplify: bool, work: Work
+    table: Table, training: Training, labels: np.ndarray, n_classes: int, simplify: bool, work: Work
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes of the finished tree and their class counts."""
-    grown = _split_all(training, cases, n_classes, work)
+    grown = _split_all(training, labels, n_classes, work)
     for j in np.flatnonzero(training.ranks.columns["bare"]):
         if len(which := np.flatnonzero(grown["column"] == j)):
             values = distinct_values(table, int(j))
             growing.place_cuts(values, np.ones(len(values), bool), which, grown)
-    return _finish(training, grown, cases, n_classes, simplify)
+    return _finish(training, grown, new_cases(np.arange(len(labels)), labels), n_classes, simplify)
 
 
-def _split_all(training: Training, cases: np.ndarray, n_classes: int, work: Work) -> np.ndarray:
+def _split_all(training: Training, labels: np.ndarray, n_classes: int, work: Work) -> np.ndarray:
     ranks, n_columns, all_many = training.ranks, len(training.many), bool(training.many.all())
-    tree = _tree_for(ranks, n_classes, len(cases))
+    tree = _tree_for(ranks, n_classes, len(labels))
     space = per_thread(
         lambda: (new_tally(ranks, n_classes), np.zeros((4, n_classes)), np.zeros(ranks.n_rows, np.uint32))
     )
-    growing.start_tree(tree, cases)
+    growing.start_tree(tree, new_cases(np.arange(len(labels)), labels))
     waiting, width = np.zeros(1, np.int64), max(1, BATCH_TESTS // n_columns)
     case_ns = np.where(ranks.columns["categorical"], 1.5, 12).mean()
 
