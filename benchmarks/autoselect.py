@@ -9,7 +9,7 @@ from benchmarks.measure import Report
 from featsift.datasets import load
 from featsift.datasets.catalogue import CATALOGUE
 from featsift.learners.folds import make_folds
-from featsift.table.store import Table
+from featsift.table.encode import encode
 from featsift.table.target import Target
 
 SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
@@ -21,7 +21,7 @@ FILTERS = {"InfoGain": fs.InfoGain(), "ReliefF": fs.ReliefF(n_probes=250, random
 def outcomes(name, learner):
     """[scheme, (accuracy, share kept)] over one 10-fold run. A filter's size is chosen by `RankCV`."""
     data = load(name)
-    table, target = Table.from_data(data.X), Target.from_data(data.y)
+    table, target = encode(data.X), Target.from_data(data.y)
     selectors = [*(fs.RankCV(ranker, learner, **QUIET) for ranker in FILTERS.values()), fs.AutoSelect(learner, **QUIET)]
     results = []
     for train, test in make_folds(10, target, random_state=1):

@@ -18,7 +18,7 @@ from featsift.datasets.catalogue import CATALOGUE
 from featsift.datasets.download import fetch, fetch_all
 from featsift.evaluation import protocol
 from featsift.evaluation.folds import cross_validation
-from featsift.table.store import Table
+from featsift.table.encode import encode
 from featsift.table.target import Target
 
 TARGET = 20
@@ -43,7 +43,7 @@ def ours(name):
     """Seconds and mean accuracy. As in the driver, no ranking is shared between learners, though a study does that."""
     data, accuracies = load(name), []
     start = protocol.clock()
-    problem = protocol.Problem(Table.from_data(data.X), Target.from_data(data.y), np.asarray(data.y))
+    problem = protocol.Problem(encode(data.X), Target.from_data(data.y), np.asarray(data.y))
     for fold in cross_validation(data.y.array, None, n_folds=10, repeats=1, seed=0):
         for learner in (fs.NaiveBayes(n_jobs=1), fs.C45(n_jobs=1)):
             for selector in selectors(learner).values():

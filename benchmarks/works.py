@@ -8,7 +8,7 @@ import numpy as np
 import featsift as fs
 from benchmarks.workloads import NAMES, SHAPES
 from featsift.measures.information import Information
-from featsift.table.store import Table
+from featsift.table.encode import encode
 
 PICKS = 50
 WEKAS = ("weka-3.9", "weka-3.6")
@@ -65,7 +65,7 @@ def best_accuracy(model, X, y):
 
 def pair_information(model, X, y):
     """The rival ranks nothing, so our counts are compared: I(first column; j | class), by the chain rule."""
-    information = Information(Table.from_data(X, "all"), y)
+    information = Information(encode(X, "all"), y)
     given = np.array([information.conditional(0, [j]) for j in range(1, 21)])
     return given - information.relevance()[0] + information.mutual(0)[1:21]
 

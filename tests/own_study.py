@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from featsift.evaluation import inquiry, signal
+from featsift.diagnostics import inquiry, signal
 from featsift.pipeline.experiment import Experiment
 from featsift.pipeline.findings import find
 from featsift.pipeline.params import Execution, Study

@@ -1,3 +1,4 @@
+from .files import read_table as read_table
 from .learners.bayes import NaiveBayes as NaiveBayes
 from .learners.c45 import C45 as C45
 from .measures.mdl import MDLDiscretizer as MDLDiscretizer
@@ -15,6 +16,5 @@ from .selectors.mrmr import TransductiveMRMR as TransductiveMRMR
 from .selectors.rankcv import RankCV as RankCV
 from .selectors.relieff import ReliefF as ReliefF
 from .selectors.wrapper import Wrapper as Wrapper
-from .table.files import read_table as read_table
 
 __version__: str

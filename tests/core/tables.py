@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.testing import assert_allclose
 
 import featsift as fs
 
@@ -84,3 +85,9 @@ def numbers(seed=0, n_rows=120):
     y = rng.integers(0, 3, n_rows)
     X = rng.integers(0, [2, 3, 5, 8, 30, 100], (n_rows, 6)) + y[:, None] * [0, 1, 1, 2, 9, 5]
     return X * (rng.random(X.shape) < [0.1, 0.6, 1, 0.7, 0.8, 0.5]), y
+
+
+def assert_ranks_as(selector, X, y, expected, **data):
+    selector.set_params(n_features_to_select="all").fit(X, y, **data)
+    assert selector.order_.tolist() == expected[0]
+    assert_allclose(selector.scores_[selector.order_], expected[1], rtol=1e-9, atol=1e-12)

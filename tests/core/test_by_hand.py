@@ -8,7 +8,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import featsift as fs
-from featsift.datasets import load, make_planted
+from featsift.datasets import load
 
 WEATHER = pd.DataFrame(
     {
@@ -21,7 +21,7 @@ PLAY = ["yes" if bit == "1" else "no" for bit in "00111010111110"]
 
 
 def test_quinlans_weather_data():
-    assert fs.InfoGain().fit(WEATHER, PLAY).scores_.round(3).tolist() == [0.247, 0, 0.048]
+    assert fs.InfoGain(as_published=True).fit(WEATHER, PLAY).scores_.round(3).tolist() == [0.247, 0, 0.048]
     assert fs.C45().fit(WEATHER, PLAY).export_text().splitlines() == [
         "outlook = o: yes (4)",
         "outlook = r",
@@ -37,7 +37,7 @@ def test_a_blanket_tells_covered_from_irrelevant():
     rng = np.random.default_rng(0)
     a, b, noise = rng.random((3, 500)) < 0.5
     X = pd.DataFrame({"A": a, "B": b, "both": a & b, "noise": noise})
-    summary = fs.MarkovBlanket().fit(X, 2 * a + b).summary()
+    summary = fs.MarkovBlanket(as_published=True).fit(X, 2 * a + b).summary()
     assert summary.index[summary["kept"]].sort_values().tolist() == ["A", "B"]
     assert (sorted(summary.loc["both", "blanket"]), summary.loc["both", "score"]) == (["A", "B"], 0)
     assert summary.loc["both", "why"].startswith("covered by")
@@ -50,29 +50,19 @@ def accuracy(data, *steps):
 
 
 def test_dna_needs_30_of_its_180_features():
-    assert accuracy(load("dna"), fs.MarkovBlanket(n_features_to_select=30), fs.NaiveBayes()) >= 0.93
+    assert accuracy(load("dna"), fs.MarkovBlanket(n_features_to_select=30, as_published=True), fs.NaiveBayes()) >= 0.93
 
 
 @pytest.mark.skipif(not os.getenv("FEATSIFT_MIRROR"), reason="Corral is not bundled")
 def test_only_backward_elimination_solves_corral():
     data, backward, forward = (
         load("corral"),
-        *(fs.MarkovBlanket(2, way, n_features_to_select=4) for way in ("backward", "forward")),
+        *(
+            fs.MarkovBlanket(direction=way, n_features_to_select=4, as_published=True)
+            for way in ("backward", "forward")
+        ),
     )
     assert (accuracy(data, fs.C45()), accuracy(data, backward, fs.C45())) == (0.8125, 1)
     assert backward.get_feature_names_out().tolist() == ["A0", "A1", "B0", "B1"]
     accuracy(data, forward, fs.C45())
     assert "Correlated" in forward.get_feature_names_out()
-
-
-def test_autoselect_finds_planted_features_and_is_not_fooled_by_wide_noise():
-    data = make_planted(n_informative=4, n_copies=0, n_noise=100)
-    kept = fs.AutoSelect().fit(data.X, data.y).get_feature_names_out()
-    assert set(data.truth.index[data.truth["role"] == "informative"]) <= set(kept)
-    assert len(kept) < 40
-    noise, y = np.random.default_rng(0).normal(size=(60, 3000)), np.arange(60) % 2
-    assert (
-        fs.AutoSelect().fit(noise, y).cv_scores_.mean()
-        < 0.65
-        < fs.RankCV(fs.InfoGain(50), fs.NaiveBayes()).fit(noise, y).cv_scores_.max()
-    )

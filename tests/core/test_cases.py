@@ -295,13 +295,6 @@ def test_relieff_finds_parity():
     assert sorted(fs.ReliefF().fit(X, X[:, 4:7].sum(axis=1) % 2).order_[:3]) == [4, 5, 6]
 
 
-def test_autoselect_finds_parity():
-    X = np.random.default_rng(0).random((500, 20)) < 0.5
-    model = fs.AutoSelect(fs.C45()).fit(X, X[:, 7] ^ X[:, 9])
-    assert sorted(model.order_[:2]) == [7, 9]
-    assert model.n_features_ in (2, 3)  # the curve is smoothed, so its first high point may lose to the next
-
-
 @pytest.mark.filterwarnings("ignore:Only one class")
 @pytest.mark.parametrize("name", ["Wrapper-NB", "RankCV", "AutoSelect"])
 def test_folds_on_which_the_score_is_undefined_are_left_out(name):

@@ -15,7 +15,7 @@ from tables import ESTIMATORS, LEARNERS, SELECTORS, awkward, numbers, outcome
 import featsift as fs
 from featsift.kernels.basics import first_best
 from featsift.measures.information import Information
-from featsift.table.store import Table
+from featsift.table.encode import encode
 
 every_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 
@@ -47,7 +47,7 @@ def test_counts_at_the_edges(n_rows, n_values, n_classes):
     y = (np.arange(n_rows) % n_classes).astype(str)
     columns = [[None if np.isnan(v) else v for v in column] for column in X.T]
     for form in (X, np.asfortranarray(X), sparse.csr_array(X), X - 1):
-        information = Information(Table.from_data(form, "all"), y)
+        information = Information(encode(form, "all"), y)
         assert_allclose(information.relevance(), [plain.mutual(own, y) for own in columns], atol=1e-12)
         assert_allclose(information.mutual(0), [plain.mutual(own, columns[0]) for own in columns], atol=1e-12)
         assert information.conditional(3, [0, 2]) == pytest.approx(
@@ -62,7 +62,7 @@ def test_seventy_thousand_categories_and_counts_past_16_bits():
     X, y = np.column_stack([rows % 70_000, rows % 2, rows // 2, rows < 5]), rows % 2
     options = {"categorical_features": "all"}
     assert_allclose(fs.InfoGain(**options).fit(X, y).scores_[:3], [1, 1, 0], atol=1e-12)
-    assert Information(Table.from_data(X, "all"), y).mutual(0)[2] == pytest.approx(np.log2(35_000))
+    assert Information(encode(X, "all"), y).mutual(0)[2] == pytest.approx(np.log2(35_000))
     for selector in (fs.CFS, fs.JMI, fs.CMIM, fs.MRMR, fs.Consistency, fs.FCBF):
         assert selector(2, **options).fit(X, y).order_[0] in (0, 1)
     assert np.isfinite(fs.MarkovBlanket(**options).fit(X, y).scores_).all()

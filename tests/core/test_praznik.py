@@ -31,9 +31,9 @@ def table(seed):
 @pytest.mark.parametrize("method", ["MRMR", "JMI", "CMIM"])
 def test_same_picks_in_the_same_order(seed, method):
     picks = pd.read_csv(STORED).set_index(["seed", "method"])["picks"][seed, method].split()
-    assert getattr(fs, method)(len(picks), categorical_features="all").fit(*table(seed)).order_.tolist() == list(
-        map(int, picks)
-    )
+    assert getattr(fs, method)(len(picks), categorical_features="all", as_published=True).fit(
+        *table(seed)
+    ).order_.tolist() == list(map(int, picks))
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ def test_a_long_fit_shows_a_bar_unless_told_not_to(progress, monkeypatch, capsys
 def test_the_cache_notices_an_edit_in_another_file_and_may_be_unwritable(tmp_path):
     package = tmp_path / "copied"
     package.mkdir()
-    for name in ("jit.py", "compiler.py"):
+    for name in ("jit.py",):
         shutil.copy(Path(work.__file__).with_name(name), package)
     (package / "caller.py").write_text(
         "from .jit import kernel\nfrom .callee import value\n@kernel\ndef ask():\n    return value()\n"

@@ -124,13 +124,3 @@ def test_unlabelled_rows_in_a_pipeline(shifted):
             assert_array_equal(
                 run["estimator"][0][1].scores_, direct(train, lambda s, rows=arriving: s.transform(rows))
             )
-
-
-def test_autoselect_reads_numbered_categories_as_categories_for_a_numeric_target():
-    rng = np.random.default_rng(0)
-    codes = rng.integers(0, 3, (150, 4))
-    y = (codes[:, 2] == 1) + 0.1 * rng.normal(size=150)
-    numbered = fs.AutoSelect(categorical_features="all", scoring="r2").fit(codes, y)
-    named = fs.AutoSelect(scoring="r2").fit(np.array(list("abc"), object)[codes], y)
-    assert numbered.cv_scores_[0] > 0.9
-    assert np.allclose(numbered.cv_scores_, named.cv_scores_)

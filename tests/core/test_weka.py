@@ -36,7 +36,7 @@ def test_cut_points(name):
 
 def test_information_gain(name):
     X, y, weka = load(name)
-    assert_allclose(fs.InfoGain().fit(X, y).scores_, weka["info_gain"], rtol=0, atol=1e-9)
+    assert_allclose(fs.InfoGain(as_published=True).fit(X, y).scores_, weka["info_gain"], rtol=0, atol=1e-9)
 
 
 def test_relieff(name):
@@ -46,17 +46,19 @@ def test_relieff(name):
         "anneal": 1e-3,
         "ionosphere": 1e-3,
     }
-    assert_allclose(fs.ReliefF().fit(X, y).scores_, weka["relieff"], rtol=0, atol=loose.get(name, 1e-9))
+    assert_allclose(
+        fs.ReliefF(as_published=True).fit(X, y).scores_, weka["relieff"], rtol=0, atol=loose.get(name, 1e-9)
+    )
 
 
 def test_cfs(name):
     X, y, weka = load(name)
     # Weka counts two independent attributes as wholly redundant, and we do not. The rankings part at such a pair.
     same = slice({"labor": 12, "arrhythmia": 29, "soybean": 31}.get(name))
-    ranked = fs.CFS("all").fit(X, y)
+    ranked = fs.CFS("all", as_published=True).fit(X, y)
     assert ranked.order_[same].tolist() == weka["cfs_forward"]["order"][same]
     assert_allclose(ranked.scores_[ranked.order_][same], weka["cfs_forward"]["score"][same], rtol=0, atol=1e-7)
-    searched, found = fs.CFS().fit(X, y), weka["cfs_best_first"]
+    searched, found = fs.CFS(as_published=True).fit(X, y), weka["cfs_best_first"]
     assert sorted(searched.order_[: len(found["subset"])]) == found["subset"]
     assert searched.scores_[searched.order_[len(found["subset"]) - 1]] == pytest.approx(found["merit"], abs=1e-7)
     assert searched.get_support(indices=True).tolist() == found["with_locally_predictive"]
@@ -66,7 +68,7 @@ def test_consistency(name):
     X, y, weka = load(name)
     if weka["consistency_forward"] is None:
         pytest.skip("too slow in Weka")
-    ranked = fs.Consistency("all").fit(X, y)
+    ranked = fs.Consistency("all", as_published=True).fit(X, y)
     assert ranked.order_.tolist() == weka["consistency_forward"]["order"]
     assert_allclose(ranked.scores_[ranked.order_], weka["consistency_forward"]["score"], rtol=0, atol=1e-9)
 

@@ -104,7 +104,8 @@ def test_fingerprint_follows_the_checksum(monkeypatch):
 def test_fetching_imports_no_numerical_library(offline):
     script = """
 import sys
-from featsift.datasets.download import fetch_all, fingerprint
+from featsift.datasets.download import fetch_all
+from featsift.datasets.download import fingerprint
 fetch_all(["zoo", "labor"]), fingerprint("labor")
 print({"numpy", "pandas", "numba", "sklearn"} & set(sys.modules))
 """

@@ -17,7 +17,7 @@ from featsift.evaluation import protocol
 from featsift.evaluation.folds import cross_validation, withhold_labels
 from featsift.evaluation.foreign import Encoded, Encoder
 from featsift.evaluation.protocol import Problem, Scheme
-from featsift.table.store import Table
+from featsift.table.encode import encode
 from featsift.table.target import Target
 
 RANKERS = {
@@ -36,7 +36,7 @@ each_learner = pytest.mark.parametrize("learner", [fs.NaiveBayes(), fs.C45()], i
 
 
 def problem_of(X, y, **more):
-    return Problem(Table.from_data(X), Target.from_data(y), np.asarray(y), **more)
+    return Problem(encode(X), Target.from_data(y), np.asarray(y), **more)
 
 
 def setting(name="labor"):

@@ -11,7 +11,7 @@ import pytest
 from packaging.version import Version
 
 from featsift import InfoGain, read_table
-from featsift.table.files.arff import ArffError, parse_arff
+from featsift.files.arff import ArffError, parse_arff
 
 AWKWARD = b"""\xef\xbb\xbf% a comment in Latin-1: caf\xe9\r
 @RELATION\t'all, sorts'\r

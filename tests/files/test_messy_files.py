@@ -12,7 +12,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from featsift import read_table
-from featsift.table.files import limits
+from featsift.files import limits
 
 CLEAN = """\
 city,income,ratio,visits,risk

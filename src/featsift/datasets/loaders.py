@@ -17,7 +17,7 @@ from featsift.datasets.dataset import Dataset, categorical_frame, classes
 from featsift.datasets.download import fetch
 from featsift.datasets.generators import make_planted
 from featsift.datasets.reuters import load_reuters
-from featsift.table.files import read_table
+from featsift.files import read_table
 from featsift.table.names import require
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from featsift.datasets.dataset import Dataset
-from featsift.table.files.reader import TableFile, as_list, kind_of
-from featsift.table.files.words import listing
+from featsift.files.reader import TableFile, as_list, kind_of
+from featsift.files.words import listing
 from featsift.table.target import TARGET_TYPES, infer_target_type
 
 

@@ -36,7 +36,7 @@ def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) ->
         probes = {"n_probes": PROBES, "random_state": 0} if n_rows > 2 * PROBES else {}
         selectors |= {"CFS": {"class": "CFS"}, "ReliefF": {"class": "ReliefF", **probes}}
         learners: dict[str, dict[str, Any]] = {"NB": {"class": "NaiveBayes"}, "C4.5": {"class": "C45"}}
-        statistic = "featsift.evaluation.association.f_statistic"
+        statistic = "featsift.diagnostics.association.f_statistic"
         metrics = _class_metrics(pd.Series(y).value_counts(), grouped=n_groups is not None)
     else:
         learners = {"ridge": {"class": "sklearn.linear_model.RidgeCV", "alphas": PENALTIES, "scale": True}}

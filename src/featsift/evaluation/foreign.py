@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from ..kernels.basics import descending
-from ..measures.orders import scores_of
+from featsift.kernels.basics import descending
+from featsift.measures.orders import scores_of
 
 MOST_INDICATORS = 100  # of one column; its rarer categories count as gaps
 

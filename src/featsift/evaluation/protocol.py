@@ -24,10 +24,10 @@ from featsift.kernels.jit import compile_seconds
 from featsift.learners.folds import make_folds
 from featsift.learners.subsets import best_size, prefix_scores
 from featsift.measures.discretize import Cuts, learn_cuts
+from featsift.measures.orders import put_first
+from featsift.table.encode import encode
 from featsift.table.store import Table
 from featsift.table.target import Target
-
-from ..measures.orders import put_first
 
 Sizes = Sequence[int] | Literal["cv", "own"]
 CURVE_SIZES = [*range(1, 64), *(int(64 * 1.25**step) for step in range(50))]
@@ -174,7 +174,7 @@ def score(problem: Problem, fold: Fold, scheme: Scheme, ranking: Ranking | None 
         table = problem.part(rows, fold.columns)
         if scheme.selector is not None:
             prepare = _fit(projection := _fresh(scheme.selector), problem, fold)
-            table = Table.from_data(projection.transform(prepare(table)))
+            table = encode(projection.transform(prepare(table)))
         order, final = np.arange(table.shape[1]), scheme.selector is None or scheme.sizes == "own"
         rank_seconds = 0.0 if scheme.selector is None else clock() - start
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from .jit import inline, kernel
+from featsift.kernels.jit import inline, kernel
 
 Record = Any  # one element of a structured array, whose fields numba reads as attributes
 

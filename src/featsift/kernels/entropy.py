@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline
+from featsift.kernels.jit import inline
 
 NOISE_BITS = 1e-13  # information below this is rounding
 

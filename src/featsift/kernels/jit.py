@@ -16,19 +16,26 @@ from typing import Any
 import numba
 from numba.core import event
 
-from .compiler import KernelCompiler, RoutineCompiler
-
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _jit: Any = functools.partial(numba.njit, **_OPTIONS)
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+@functools.cache
+def _digest(subject: Path) -> str:
+    """Of all the source that a subject's kernels can call: their own folder, and the modules that all subjects share.
+
+    import-linter keeps the subjects from importing each other.
+    """
+    files = sorted({*Path(__file__).parent.glob("*.py"), *subject.glob("*.py")})
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep its machine code on disk."""
-    # numba watches only the function's own file, but names the cache entry after __qualname__. With a digest of all
-    # kernel sources in that name, an edit to a callee in another file is noticed too.
-    function.__qualname__ += "_" + _SOURCES.hexdigest()[:12]
-    compiled = _jit(function, pipeline_class=KernelCompiler)
+    # numba watches only the function's own file, but names the cache entry after __qualname__. With a digest of the
+    # sources in that name, an edit to a callee in another file is noticed too.
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    compiled = _jit(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so every process compiles
         compiled.enable_caching()
     return compiled
@@ -36,7 +43,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that only other kernels call."""
-    return _jit(function, no_cpython_wrapper=True, pipeline_class=RoutineCompiler, **options)
+    return _jit(function, **options)
 
 
 def inline(function: Callable[..., Any]) -> Any:

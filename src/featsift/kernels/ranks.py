@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .basics import TIE, count_below, fill, starts
-from .jit import inline, kernel, pasted, routine
+from featsift.kernels.basics import TIE, count_below, fill, starts
+from featsift.kernels.jit import inline, kernel, pasted, routine
 
 COLUMN = np.dtype(
     [
@@ -17,19 +17,19 @@ COLUMN = np.dtype(
         ("n_values", "i8"),  # also the code of a gap
         ("categorical", "?"),
         ("declared", "?"),  # the values are declared categories, which count even where no row has them
-        ("gaps", "?"),
-        ("crowded", "?"),  # some neighbouring values are equal within the tolerance
+        ("has_missing", "?"),
+        ("near_ties", "?"),  # some neighbouring values are equal within the tolerance
         ("bare", "?"),  # the values have been left out: see `ranking.bare_ranks`
     ],
     align=True,
 )
 BY_INTERVAL, BY_VALUE, AS_IS = 0, 1, 2
-THIN_SHARE = 8  # a dense column is stored thin when at most one row in this many differs from the rest
+SPARSE_SHARE = 8  # a dense column is stored thin when at most one row in this many differs from the rest
 
 
 class Ranks(NamedTuple):
     n_rows: int
-    any_thin: bool
+    any_sparse: bool
     columns: np.ndarray  # COLUMN
     codes: np.ndarray  # uint32
     rows: np.ndarray  # uint32
@@ -117,7 +117,7 @@ def rank_by_counting(raw: Ranks, data: np.ndarray, counts: np.ndarray) -> None:
         fill(counts[: width + 1], 0)
         for i in range(len(codes)):
             counts[codes[i]] += 1
-        column.gaps = counts[width] > 0
+        column.has_missing = counts[width] > 0
         if len(codes) < raw.n_rows:
             counts[-low] += 1
         n_values = 0
@@ -150,7 +150,7 @@ def rank_by_order(raw: Ranks, data: np.ndarray, which: np.ndarray, orders: np.nd
                 n_values += 1
                 zero_due = False
             if value != value:
-                column.gaps = True
+                column.has_missing = True
                 codes[np.uint64(order[i])] = n_values
                 continue
             if value != last:
@@ -161,10 +161,10 @@ def rank_by_order(raw: Ranks, data: np.ndarray, which: np.ndarray, orders: np.nd
             values[n_values] = 0.0
             n_values += 1
         column.n_values = n_values
-        crowded = False
+        near_ties = False
         for i in range(n_values - 1):
-            crowded |= not apart(values[i], values[i + 1])
-        column.crowded = crowded
+            near_ties |= not apart(values[i], values[i + 1])
+        column.near_ties = near_ties
 
 
 @routine
@@ -174,7 +174,7 @@ def _dominant(codes: np.ndarray) -> np.int64 | int:
     guess, others = b if b == c else a, 0
     for i in range(len(codes)):
         others += codes[i] != guess
-    return np.int64(guess) if others * THIN_SHARE <= len(codes) else -1
+    return np.int64(guess) if others * SPARSE_SHARE <= len(codes) else -1
 
 
 @kernel
@@ -231,19 +231,19 @@ def locate(ranks: Ranks, points: Points, modes: np.ndarray, places: np.ndarray) 
 
 
 @inline
-def _place(places: np.ndarray, code: int, gap: int) -> int:
-    return places[code] if code < len(places) and places[code] >= 0 else gap
+def _place(places: np.ndarray, code: int, missing: int) -> int:
+    return places[code] if code < len(places) and places[code] >= 0 else missing
 
 
 @kernel
-def recode(ranks: Ranks, places: np.ndarray, gaps: np.ndarray, codes: np.ndarray, defaults: np.ndarray) -> None:
+def recode(ranks: Ranks, places: np.ndarray, has_missing: np.ndarray, codes: np.ndarray, defaults: np.ndarray) -> None:
     """Write each stored code's place, and each thin column's default, with `gaps[j]` for a gap or a place of -1."""
     for j in range(len(ranks.columns)):
-        column, old, gap = ranks.columns[j], codes_of(ranks, j), gaps[j]
+        column, old, missing = ranks.columns[j], codes_of(ranks, j), has_missing[j]
         own, new = places[column.value_start : column.value_start + column.n_values], codes[column.start :]
         for i in range(len(old)):
-            new[i] = _place(own, old[i], gap)
-        defaults[j] = _place(own, column.default, gap) if column.default >= 0 else -1
+            new[i] = _place(own, old[i], missing)
+        defaults[j] = _place(own, column.default, missing) if column.default >= 0 else -1
 
 
 @kernel

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .basics import ONE, copy, count_below, fill, lowest_bit, set_bit
-from .jit import inline, kernel, pasted
-from .ranks import Ranks, codes_of, rows_of
+from featsift.kernels.basics import ONE, copy, count_below, fill, lowest_bit, set_bit
+from featsift.kernels.jit import inline, kernel, pasted
+from featsift.kernels.ranks import Ranks, codes_of, rows_of
 
 CASE = np.dtype([("row", "u4"), ("label", "u4"), ("weight", "f8")], align=True)
 ENTRY = np.dtype([("code", "u4"), ("label", "u4"), ("weight", "f8")], align=True)
@@ -84,10 +84,10 @@ def add_by_class(cases: np.ndarray, totals: np.ndarray) -> None:
 
 
 @kernel
-def survey(sample: Sample, any_thin: bool) -> None:
+def survey(sample: Sample, any_sparse: bool) -> None:
     fill(sample.totals, 0.0)
     add_by_class(sample.cases, sample.totals)
-    if any_thin:
+    if any_sparse:
         index_cases(sample.cases, sample.position)
 
 
@@ -131,7 +131,7 @@ def _put(entries: np.ndarray, i: int, code: int, label: int, weight: float) -> N
 
 
 @pasted
-def _gather_thin(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
+def _gather_sparse(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     codes, rows, cases, size = codes_of(ranks, j), rows_of(ranks, j), sample.cases, 0
     if _few_cases(ranks, j, cases):
         for i in range(len(cases)):
@@ -180,14 +180,16 @@ def _sort(space: Tally, size: int, n_codes: int) -> None:
 def fits_in_cells(ranks: Ranks, j: int, sample: Sample) -> bool:
     """Whether column j has so few values that a table by code and class is no larger than the cases."""
     column = ranks.columns[j]
-    return column.default < 0 and (column.n_values + column.gaps) * len(sample.totals) <= 2 * len(sample.cases) + 64
+    return (
+        column.default < 0 and (column.n_values + column.has_missing) * len(sample.totals) <= 2 * len(sample.cases) + 64
+    )
 
 
 @inline
 def count_cells(ranks: Ranks, j: int, sample: Sample, cells: np.ndarray) -> None:
     """Add the weights to `cells`, by code and then class. The caller sets them back to zero."""
     column, codes, cases, width = ranks.columns[j], codes_of(ranks, j), sample.cases, np.uint64(len(sample.totals))
-    size, done = np.uint64(column.n_values + column.gaps) * width, 0
+    size, done = np.uint64(column.n_values + column.has_missing) * width, 0
     if len(cases) >= 16 * size:  # with four tables, an addition seldom waits for the one before
         done = len(cases) // 4 * 4
         for i in range(np.uint64(0), np.uint64(done), np.uint64(4)):
@@ -203,11 +205,11 @@ def count_cells(ranks: Ranks, j: int, sample: Sample, cells: np.ndarray) -> None
 
 
 @pasted
-def _tally_with_gaps(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
+def _tally_with_missing(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     column, codes, cases = ranks.columns[j], codes_of(ranks, j), sample.cases
-    n_codes, n_classes = column.n_values + column.gaps, len(sample.totals)
+    n_codes, n_classes = column.n_values + column.has_missing, len(sample.totals)
     if column.default >= 0:
-        size = _gather_thin(ranks, j, sample, space)
+        size = _gather_sparse(ranks, j, sample, space)
     elif fits_in_cells(ranks, j, sample):
         cells, size = space.cells, 0
         count_cells(ranks, j, sample, cells)
@@ -229,7 +231,7 @@ def _tally_with_gaps(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
 @inline
 def tally(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
     """Fill `space.entries` and `space.known` from the cases where column j is known. Return the number of entries."""
-    size, entries = _tally_with_gaps(ranks, j, sample, space), space.entries
+    size, entries = _tally_with_missing(ranks, j, sample, space), space.entries
     copy(sample.totals, space.known)
     while size > 0 and entries[size - 1].code == ranks.columns[j].n_values:
         size -= 1

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from ..kernels.ranks import Ranks
-from ..table.estimator import TableEstimator
-from ..table.target import Target
+from featsift.kernels.ranks import Ranks
+from featsift.table.estimator import TableEstimator
+from featsift.table.target import Target
 
 # (base, jobs) -> hits [job, class]. A job (k, j) asks for the test rows that base[:k] and column j get right.
 FoldScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -4,16 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..kernels import bayes as kernels
-from ..kernels.basics import starts
-from ..kernels.ranks import AS_IS, BY_VALUE, Points, Ranks
-from ..kernels.tally import new_sample, new_tally
-from ..kernels.work import Work
-from ..table.points import against, join_points, vocabulary
-from ..table.ranking import map_ranks, refuse_huge_counts
-from ..table.store import Table
-from ..table.target import Target
-from .base import Allowance, FoldScorer, Learner
+from featsift.kernels.basics import starts
+from featsift.kernels.bayes import likelihoods as kernels
+from featsift.kernels.ranks import AS_IS, BY_VALUE, Points, Ranks
+from featsift.kernels.tally import new_sample, new_tally
+from featsift.kernels.work import Work
+from featsift.learners.base import Allowance, FoldScorer, Learner
+from featsift.table.points import against, join_points, vocabulary
+from featsift.table.ranking import map_ranks, refuse_huge_counts
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 BLOCK_ROWS = 8192
 

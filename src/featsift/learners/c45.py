@@ -6,18 +6,18 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..kernels.basics import starts
-from ..kernels.entropy import n_log_n
-from ..kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks
-from ..kernels.splits import EPSILON, Training
-from ..kernels.tally import mark_present, new_sample
-from ..kernels.work import Work
-from ..table.points import against, merge_points, vocabulary
-from ..table.ranking import bare_ranks, distinct_values, rank_table, refuse_huge_counts
-from ..table.store import Table
-from ..table.target import Target
-from .base import Allowance, FoldScorer, Learner
-from .trees import TreeScorer, grow, probabilities
+from featsift.kernels.basics import starts
+from featsift.kernels.entropy import n_log_n
+from featsift.kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks
+from featsift.kernels.tally import mark_present, new_sample
+from featsift.kernels.tree.splits import EPSILON, Training
+from featsift.kernels.work import Work
+from featsift.learners.base import Allowance, FoldScorer, Learner
+from featsift.learners.trees import TreeScorer, grow, probabilities
+from featsift.table.points import against, merge_points, vocabulary
+from featsift.table.ranking import bare_ranks, distinct_values, rank_table, refuse_huge_counts
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 
 class C45(Learner):

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.utils import check_random_state
 
-from ..table.target import Target
+from featsift.table.target import Target
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 

@@ -11,15 +11,15 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import check_scoring
 
-from ..kernels.basics import first_best
-from ..kernels.work import Work
-from ..table.encode import encode
-from ..table.estimator import TableEstimator
-from ..table.ranking import rank_table
-from ..table.store import Table
-from ..table.target import Target, as_classes
-from .base import Allowance, FoldScorer, Learner
-from .folds import Folds
+from featsift.kernels.basics import first_best
+from featsift.kernels.work import Work
+from featsift.learners.base import Allowance, FoldScorer, Learner
+from featsift.learners.folds import Folds
+from featsift.table.encode import encode
+from featsift.table.estimator import TableEstimator
+from featsift.table.ranking import rank_table
+from featsift.table.store import Table
+from featsift.table.target import Target, as_classes
 
 COUNTED = (None, "accuracy", "balanced_accuracy")
 BUDGET_BYTES = 1 << 30  # shared by the folds of a search, for what they remember
@@ -140,7 +140,7 @@ def prefix_scores(
     n_jobs: int | Work | None = None,
 ) -> np.ndarray:
     """Return the score of the first k columns of `order`, for each k of `sizes` (by default, every k)."""
-    table, order = Table.from_data(X), np.ascontiguousarray(order, np.int64)
+    table, order = encode(X), np.ascontiguousarray(order, np.int64)
     wanted, place = np.unique(np.arange(1, len(order) + 1) if sizes is None else sizes, return_inverse=True)
     if not len(wanted) or wanted[0] < 1 or wanted[-1] > len(order):
         raise ValueError(f"Subset sizes must be from 1 to the {len(order)} ranked features, but are {wanted.tolist()}.")

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ..kernels import growing, regrowing
-from ..kernels.basics import power_of_two, starts
-from ..kernels.memo import new_live, new_memo
-from ..kernels.ranks import Ranks
-from ..kernels.routing import predict
-from ..kernels.splits import TEST, Training
-from ..kernels.tally import new_cases, new_tally
-from ..kernels.tree import CASES, NODES, Tree, new_tree
-from ..kernels.work import Work, per_thread
-from ..table.ranking import distinct_values
-from ..table.store import Table
+from featsift.kernels.basics import power_of_two, starts
+from featsift.kernels.ranks import Ranks
+from featsift.kernels.tally import new_cases, new_tally
+from featsift.kernels.tree import growing, regrowing
+from featsift.kernels.tree.memo import new_live, new_memo
+from featsift.kernels.tree.nodes import CASES, NODES, Tree, new_tree
+from featsift.kernels.tree.routing import predict
+from featsift.kernels.tree.splits import TEST, Training
+from featsift.kernels.work import Work, per_thread
+from featsift.table.ranking import distinct_values
+from featsift.table.store import Table
 
 BATCH_TESTS = 1 << 19
 MOST_IDLE_CASES = 1 << 20  # room beyond this is given back as the waiting nodes dwindle

@@ -4,19 +4,19 @@ import threading
 
 import numpy as np
 
-from ..kernels import correlation as kernels
-from ..kernels.basics import starts
-from ..kernels.coded import LISTED
-from ..kernels.correlation import Scales
-from ..table.points import spans
-from .information import Information
+from featsift.kernels.basics import starts
+from featsift.kernels.counting import correlation as kernels
+from featsift.kernels.counting.coded import LISTED
+from featsift.kernels.counting.correlation import Scales
+from featsift.measures.information import Information
+from featsift.table.points import spans
 
 
 def _scales(information: Information, ordered: np.ndarray) -> Scales:
     coded, given = information.coded, information.level_numbers
     features, totals = coded.features, coded.totals
     first, levels = features["level_start"], features["levels"]
-    ordered, binary = ordered & ~information.gaps, features["used"] <= 2
+    ordered, binary = ordered & ~information.has_missing, features["used"] <= 2
     numbers = spans(np.zeros_like(levels), levels).astype(np.float64)
     if given is not None:
         numbers[spans(first, levels * ordered)] = given.values[spans(given.start[:-1], levels * ordered)]

@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from ..kernels.basics import starts
-from ..kernels.cuts import mdl_cuts, quantile_cuts
-from ..kernels.entropy import n_log_n
-from ..kernels.ranks import Points, Ranks
-from ..kernels.tally import new_sample, new_tally
-from ..kernels.work import Work
-from ..table.ranking import map_ranks, rank_table
-from ..table.store import Table
-from ..table.target import Target
+from featsift.kernels.basics import starts
+from featsift.kernels.cuts.points import mdl_cuts, quantile_cuts
+from featsift.kernels.entropy import n_log_n
+from featsift.kernels.ranks import Points, Ranks
+from featsift.kernels.tally import new_sample, new_tally
+from featsift.kernels.work import Work
+from featsift.table.encode import encode
+from featsift.table.ranking import map_ranks, rank_table
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 FEW_VALUES = 10
 MOST_BINS = 5
@@ -76,7 +77,7 @@ def as_levels(target: Target) -> Target:
     """Return classes as they are, and a numeric target in the bins that a numeric column would get."""
     if target.classes is not None:
         return target
-    ranks = rank_table(Table.from_data(target.codes[:, None]), Work(1))
+    ranks = rank_table(encode(target.codes[:, None]), Work(1))
     cuts = Rule("bins", target).cut(ranks)
     return Target.from_data(target.codes if cuts.as_is[0] else np.searchsorted(cuts.values, target.codes), "classes")
 
@@ -107,4 +108,4 @@ def cuts_by(discretizer: Any, table: Table, target: Target, work: Work) -> Cuts:
 
 def learn_cuts(X: Any, y: Any, rule: Any, n_jobs: int | None = None) -> Cuts:
     """Learn the cuts that a selector with `discretizer=rule` would, to pass to it in the rule's place."""
-    return cuts_by(rule, Table.from_data(X), Target.from_data(y), Work(n_jobs))
+    return cuts_by(rule, encode(X), Target.from_data(y), Work(n_jobs))

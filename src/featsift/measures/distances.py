@@ -5,25 +5,28 @@ import threading
 import numpy as np
 from scipy import sparse
 
-from ..kernels import lanes, relief
-from ..kernels.basics import TIE
-from ..kernels.coded import GAP_BYTE
-from ..kernels.neighbours import Classes
-from ..kernels.relief import Lists, Metric
-from ..kernels.work import Work
-from ..table.ranking import as_bytes, rank_table
-from ..table.store import Block, Table
-from .rows import Rows
+from featsift.kernels.basics import TIE
+from featsift.kernels.counting.coded import MISSING_BYTE
+from featsift.kernels.relief import differences as relief
+from featsift.kernels.relief import lanes
+from featsift.kernels.relief.differences import Lists, Metric
+from featsift.kernels.relief.neighbours import Classes
+from featsift.kernels.work import Work
+from featsift.measures.rows import Rows
+from featsift.table.ranking import as_bytes, rank_table
+from featsift.table.store import Block, Table
 
 SPARSE_SHARE = 0.04  # a dense table of small whole numbers with fewer entries than this is treated as sparse
 
 
-def _metric(low: np.ndarray, high: np.ndarray, categorical: np.ndarray, n_values: np.ndarray, gaps: bool) -> Metric:
+def _metric(
+    low: np.ndarray, high: np.ndarray, categorical: np.ndarray, n_values: np.ndarray, has_missing: bool
+) -> Metric:
     low, high = np.nan_to_num(low.astype(np.float64)), np.nan_to_num(high.astype(np.float64))
     varies = high - low > TIE * np.maximum(np.abs(low), np.abs(high))
     scale = np.where(categorical, relief.UNEQUAL, np.divide(1.0, high - low, out=np.zeros(len(low)), where=varies))
     return Metric(
-        low, scale, np.where(categorical, 1 - 1 / np.maximum(n_values, 1), np.nan), gaps, not categorical.any()
+        low, scale, np.where(categorical, 1 - 1 / np.maximum(n_values, 1), np.nan), has_missing, not categorical.any()
     )
 
 
@@ -33,20 +36,20 @@ class DenseSpace:
     def __init__(self, table: Table, small: np.ndarray | None, classes: Classes, work: Work) -> None:
         self.classes, self.rows, (n_rows, n_columns) = classes, Rows(table, small, work), table.shape
         rows, categorical = self.rows, table.categorical[self.rows.columns]
-        ranges, gaps = self._survey(work)
+        ranges, has_missing = self._survey(work)
         self.empty = rows.columns[ranges[0] > ranges[1]]
         ranges[:, ranges[0] > ranges[1]] = 0
-        self.metric = metric = _metric(ranges[0], ranges[1], categorical, rows.n_values, bool(gaps.any()))
-        n_numeric, n_gappy, n_blocks = rows.n_numeric, int(rows.gappy.sum()), -(-n_rows // lanes.ROWS)
+        self.metric = metric = _metric(ranges[0], ranges[1], categorical, rows.n_values, bool(has_missing.any()))
+        n_numeric, n_incomplete, n_blocks = rows.n_numeric, int(rows.incomplete.sum()), -(-n_rows // lanes.ROWS)
         code = np.dtype(np.uint8 if rows.n_values.max() <= 0xFF else np.uint16)
-        n_bytes = 2 * n_numeric, code.itemsize * (n_columns - n_numeric), 2 * n_gappy
+        n_bytes = 2 * n_numeric, code.itemsize * (n_columns - n_numeric), 2 * n_incomplete
         self.lanes = [
             np.empty((n_blocks, -(-size // (4 * lanes.DEPTH)) * lanes.DEPTH, lanes.ROWS), np.uint32) for size in n_bytes
         ]
         matches = lanes.BYTE_MATCHES if code.itemsize == 1 else lanes.MATCHES
         self.kinds = (lanes.LEAST, -2 / lanes.UNITS), (matches, -1.0), (lanes.LEAST, 2 / lanes.UNITS)
         self.own, errors = np.zeros((2, n_blocks * lanes.ROWS))
-        described = metric.low[:n_numeric], metric.scale[:n_numeric], 1 - metric.at_gap[n_numeric:][:n_gappy]
+        described = metric.low[:n_numeric], metric.scale[:n_numeric], 1 - metric.at_missing[n_numeric:][:n_incomplete]
 
         def fill(start: int, stop: int) -> None:
             room = (n_columns // 16 + 1) * 16
@@ -63,16 +66,16 @@ class DenseSpace:
 
     def _survey(self, work: Work) -> tuple[np.ndarray, np.ndarray]:
         n_columns = len(self.rows.columns)
-        ranges, gaps = np.empty((2, n_columns)), np.zeros(n_columns, bool)
+        ranges, has_missing = np.empty((2, n_columns)), np.zeros(n_columns, bool)
         ranges[0], ranges[1] = np.inf, -np.inf
         if (kept := self.rows.kept) is not None:
-            work.run(lambda a, b: relief.survey_columns(kept, a, b, ranges, gaps), n_columns, len(kept) / 2)
-            return ranges, gaps
+            work.run(lambda a, b: relief.survey_columns(kept, a, b, ranges, has_missing), n_columns, len(kept) / 2)
+            return ranges, has_missing
         spans = list(self.rows.spans(0, len(self.classes.order)))
         for k in work.steps(len(spans), "encoding"):
             matrix, _ = self.rows.holding(np.arange(spans[k].start, spans[k].stop))
-            relief.survey_columns(matrix, 0, n_columns, ranges, gaps)
-        return ranges, gaps
+            relief.survey_columns(matrix, 0, n_columns, ranges, has_missing)
+        return ranges, has_missing
 
     def _add_overlaps(self, probes: np.ndarray, tiles: tuple[int, int], upper: bool, out: np.ndarray) -> np.ndarray:
         for own, kind in zip(self.lanes, self.kinds, strict=True):
@@ -129,7 +132,7 @@ class SparseSpace:
         info, values = ranks.columns, np.append(ranks.values, 0.0)
         self.empty, n_values = np.flatnonzero(info["n_values"] == 0), info["n_values"]
         low, high = values[info["value_start"]], values[info["value_start"] + np.maximum(n_values - 1, 0)]
-        self.metric = _metric(low, high, table.categorical, n_values, bool(info["gaps"].any()))
+        self.metric = _metric(low, high, table.categorical, n_values, bool(info["has_missing"].any()))
         rows = table.blocks[0].data.tocsr()[classes.order].astype(np.float64)
         columns = rows.tocsc()
         self.by_row = self._lists(rows, rows.indices)
@@ -157,7 +160,7 @@ def space_for(table: Table, classes: Classes, work: Work) -> DenseSpace | Sparse
     if table.is_sparse:
         return SparseSpace(table, classes, work)
     small = as_bytes(table, work)
-    if small is None or small.max() == GAP_BYTE:
+    if small is None or small.max() == MISSING_BYTE:
         return DenseSpace(table, None, classes, work)
     if np.count_nonzero(small) > SPARSE_SHARE * small.size:
         return DenseSpace(table, small, classes, work)

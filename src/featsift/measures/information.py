@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels import information as kernels
-from ..kernels.coded import LISTED, PLANES
-from ..kernels.counting import new_counter
-from ..kernels.entropy import NOISE_BITS
-from ..kernels.work import Work, per_thread
-from ..table.store import Table
-from ..table.target import Target
-from .discretize import as_levels
-from .levels import code_table
+from featsift.kernels.counting import information as kernels
+from featsift.kernels.counting.coded import LISTED, PLANES
+from featsift.kernels.counting.joint import new_counter
+from featsift.kernels.entropy import NOISE_BITS
+from featsift.kernels.work import Work, per_thread
+from featsift.measures.discretize import as_levels
+from featsift.measures.levels import code_table
+from featsift.table.encode import encode
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 
 class Information:
@@ -32,7 +33,7 @@ class Information:
         n_jobs: int | Work | None = None,
         unlabelled: Table | None = None,
     ) -> None:
-        table, classes = Table.from_data(X), as_levels(Target.from_data(y))
+        table, classes = encode(X), as_levels(Target.from_data(y))
         self.work = n_jobs if isinstance(n_jobs, Work) else Work(n_jobs)
         self.n_labelled, self.n_columns = table.shape
         self.n_classes = classes.n_classes
@@ -99,19 +100,19 @@ class Information:
         return float(out[0])
 
     @cached_property
-    def gaps(self) -> np.ndarray:
-        return self.coded.features["gap"] >= 0
+    def has_missing(self) -> np.ndarray:
+        return self.coded.features["missing_level"] >= 0
 
     @cached_property
     def varies(self) -> np.ndarray:
         """Which columns have two known values or more."""
-        return self.levels - self.gaps > 1
+        return self.levels - self.has_missing > 1
 
     def _shared(self) -> tuple[np.ndarray, np.ndarray]:
         gain, entropy = self.relevance(), self.entropy
-        if self.gaps.any():
+        if self.has_missing.any():
             entropy = entropy.copy()
-            kernels.shared_gain(self.coded, np.flatnonzero(self.gaps), gain, entropy)
+            kernels.shared_gain(self.coded, np.flatnonzero(self.has_missing), gain, entropy)
         return gain, entropy
 
     def shared_gain(self) -> np.ndarray:
@@ -127,7 +128,7 @@ class Information:
         if not self.varies[j]:
             return np.zeros(self.n_columns)
         others = others[self.varies[others]]
-        shared = self.gaps[others] | self.gaps[j]
+        shared = self.has_missing[others] | self.has_missing[j]
         out = self.uncertainty(j, others[~shared])
         if shared.any():
             shape = 3, 2, int(self.coded.features["levels"].max())

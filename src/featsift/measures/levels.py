@@ -4,17 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernels import coded as kernels
-from ..kernels.basics import starts
-from ..kernels.coded import BYTES, FEATURE, GAP_BYTE, LISTED, MOST_PLANES, PLANES, TILE, Coded
-from ..kernels.entropy import n_log_n
-from ..kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, spell_out
-from ..kernels.work import Work
-from ..table.points import against, join_points, listed_entries, spans
-from ..table.ranking import as_bytes, map_ranks, read_only, refuse_huge_counts
-from ..table.store import Table
-from ..table.target import Target
-from .discretize import FEW_VALUES, Cuts, Rule, cuts_by
+from featsift.kernels.basics import starts
+from featsift.kernels.counting import coded as kernels
+from featsift.kernels.counting.coded import BYTES, FEATURE, LISTED, MISSING_BYTE, MOST_PLANES, PLANES, TILE, Coded
+from featsift.kernels.entropy import n_log_n
+from featsift.kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, spell_out
+from featsift.kernels.work import Work
+from featsift.measures.discretize import FEW_VALUES, Cuts, Rule, cuts_by
+from featsift.table.points import against, join_points, listed_entries, spans
+from featsift.table.ranking import as_bytes, map_ranks, read_only, refuse_huge_counts
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 
 class _Lists(NamedTuple):
@@ -47,7 +47,7 @@ def code_table(
         matrix = as_bytes(whole, work)
         if matrix is not None:
             features = _survey(matrix, work)
-            if (as_is | (features["levels"] - (features["gap"] == 0) <= FEW_VALUES)).all():
+            if (as_is | (features["levels"] - (features["missing_level"] == 0) <= FEW_VALUES)).all():
                 return _store(features, matrix, None, groups, classes.n_classes, work), None
 
     if isinstance(cutter, Rule) and whole is not table:
@@ -74,16 +74,16 @@ def code_table(
 def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Points]:
     """Write a chunk's levels to `lines`, and list the columns that are sparse or have too many levels for a byte."""
     binned = against(ranks, cuts.points, np.where(cuts.as_is, AS_IS, BY_INTERVAL))
-    n_values, gaps = binned.columns["n_values"], binned.columns["gaps"]
+    n_values, has_missing = binned.columns["n_values"], binned.columns["has_missing"]
     start = starts(n_values)
     numbers = spans(np.zeros_like(n_values), n_values).astype(np.float64)
     kept = n_values * cuts.as_is
     numbers[spans(start[:-1], kept)] = ranks.values[spans(ranks.columns["value_start"], kept)]
-    features, listed = np.zeros(len(gaps), FEATURE), (n_values >= GAP_BYTE) | (lines.size == 0)
+    features, listed = np.zeros(len(has_missing), FEATURE), (n_values >= MISSING_BYTE) | (lines.size == 0)
     if lines.size:
         spell_out(binned, lines)
-        if gaps.any():
-            lines[(lines == n_values[:, None]) & gaps[:, None]] = GAP_BYTE
+        if has_missing.any():
+            lines[(lines == n_values[:, None]) & has_missing[:, None]] = MISSING_BYTE
     if not listed.any():
         return _Lists(features, np.empty(0, np.int64), np.empty(0, np.int64)), Points(numbers, start)
 
@@ -94,8 +94,11 @@ def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Point
     # The unlisted code changes places with 0.
     swapped = start[:-1][listed & (background < n_values)], (start[:-1] + background)[listed & (background < n_values)]
     numbers[swapped[0]], numbers[swapped[1]] = numbers[swapped[1]], numbers[swapped[0]]
-    features["form"], features["size"] = listed * LISTED, np.bincount(columns, minlength=len(gaps))
-    features["levels"], features["gap"] = n_values + gaps, np.where(gaps, n_values * (background != n_values), -1)
+    features["form"], features["size"] = listed * LISTED, np.bincount(columns, minlength=len(has_missing))
+    features["levels"], features["missing_level"] = (
+        n_values + has_missing,
+        np.where(has_missing, n_values * (background != n_values), -1),
+    )
     return _Lists(features, rows, np.where(codes == 0, background[columns], codes)), Points(numbers, start)
 
 
@@ -115,8 +118,8 @@ def _survey(matrix: np.ndarray, work: Work) -> np.ndarray:
 
     work.run(scan, len(lines), lines.shape[1] / 15, "encoding")
     low, high = np.min([low for low, _ in parts], axis=0), np.max([high for _, high in parts], axis=0)
-    features, gaps = np.zeros(n_columns, FEATURE), (low == 0).astype(np.int64)
-    features["levels"], features["gap"] = high + gaps, gaps - 1
+    features, has_missing = np.zeros(n_columns, FEATURE), (low == 0).astype(np.int64)
+    features["levels"], features["missing_level"] = high + has_missing, has_missing - 1
     return features
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from ..kernels.basics import starts
-from ..kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks, spell_out
-from ..kernels.work import Work
-from ..table.estimator import TableEstimator
-from ..table.points import against, join_points, listed_entries, merge_points, vocabulary
-from ..table.ranking import map_ranks
-from .discretize import Cuts, Rule
+from featsift.kernels.basics import starts
+from featsift.kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks, spell_out
+from featsift.kernels.work import Work
+from featsift.measures.discretize import Cuts, Rule
+from featsift.table.estimator import TableEstimator
+from featsift.table.points import against, join_points, listed_entries, merge_points, vocabulary
+from featsift.table.ranking import map_ranks
 
 CRITERIA = {"published": "mdl_published", "better_encoding": "mdl"}
 

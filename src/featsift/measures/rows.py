@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..kernels.ranks import Ranks, spell_out
-from ..kernels.work import Work
-from ..table.ranking import map_ranks, read_only
-from ..table.store import Table
+from featsift.kernels.ranks import Ranks, spell_out
+from featsift.kernels.work import Work
+from featsift.table.ranking import map_ranks, read_only
+from featsift.table.store import Table
 
 MOST_COPIED_CELLS = 1 << 25  # the rows of a larger table are fetched when they are needed, and not kept
 CELLS_AT_ONCE = 1 << 20
@@ -21,15 +21,21 @@ class Rows:
 
     def __init__(self, table: Table, small: np.ndarray | None, work: Work) -> None:
         self.table, categorical, n_columns = table, table.categorical, table.shape[1]
-        n_values, gappy, named = np.zeros(n_columns, np.int64), np.zeros(n_columns, bool), np.flatnonzero(categorical)
+        n_values, incomplete, named = (
+            np.zeros(n_columns, np.int64),
+            np.zeros(n_columns, bool),
+            np.flatnonzero(categorical),
+        )
         self.n_numeric, self.at_once = n_columns - len(named), max(1, CELLS_AT_ONCE // n_columns)
         self.codes, data = np.empty((0, table.n_rows), np.uint8), table.blocks[0].data
         if small is None and len(named):
             described, codes = zip(*map_ranks(table.select(named), _spelt_out, work), strict=True)
-            n_values[named], gappy[named] = (np.concatenate(described)[field] for field in ("n_values", "gaps"))
+            n_values[named], incomplete[named] = (
+                np.concatenate(described)[field] for field in ("n_values", "has_missing")
+            )
             self.codes = np.concatenate(codes)
-        self.columns = np.argsort(2 * categorical - gappy, kind="stable")
-        self.n_values, self.gappy = n_values[self.columns], gappy[self.columns]
+        self.columns = np.argsort(2 * categorical - incomplete, kind="stable")
+        self.n_values, self.incomplete = n_values[self.columns], incomplete[self.columns]
         self.code_order = np.searchsorted(named, self.columns[self.n_numeric :])
         self.kind = np.float64 if self.n_numeric else np.float32
         self.kept: np.ndarray | None = None

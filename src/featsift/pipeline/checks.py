@@ -1,8 +1,8 @@
 """The mistakes in a study that its schema cannot see: in a method, an argument, a metric or a column."""
 
 from featsift.datasets import make_corral
+from featsift.diagnostics.inquiry import check_folds
 from featsift.evaluation.folds import Fold
-from featsift.evaluation.inquiry import check_folds
 from featsift.evaluation.metrics import metric_names
 from featsift.learners.bayes import NaiveBayes
 from featsift.pipeline.estimators import build, build_learner, build_selector

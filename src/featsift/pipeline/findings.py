@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from featsift.diagnostics.inquiry import Findings, Subject, Trials, investigate
 from featsift.evaluation import protocol
 from featsift.evaluation.folds import Fold, Split
-from featsift.evaluation.inquiry import Findings, Subject, Trials, investigate
 from featsift.pipeline import tables
 from featsift.pipeline.experiment import Experiment, Scored, make_batches
 from featsift.pipeline.plan import Plan

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from featsift.datasets import Dataset, load, read_dataset
+from featsift.diagnostics.screening import set_aside
 from featsift.evaluation.protocol import Problem
-from featsift.evaluation.screening import set_aside
 from featsift.pipeline.params import Data, unknown
-from featsift.table.store import Table
+from featsift.table.encode import encode
 from featsift.table.target import Target
 
 
@@ -38,7 +38,7 @@ def load_data(data: Data, screen: bool) -> Loaded:
     if dataset.y.nunique() < 2:
         raise ValueError(f"the target {dataset.y.name!r} has one value only, so there is nothing to predict.")
     problem = Problem(
-        Table.from_data(X, dataset.categorical_features),
+        encode(X, dataset.categorical_features),
         Target.from_data(dataset.y, "classes" if dataset.y.dtype == "category" else "numeric"),
         np.asarray(dataset.y),
         dataset.groups,

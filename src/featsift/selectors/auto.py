@@ -8,24 +8,24 @@ from sklearn.base import RegressorMixin
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 
-from ..kernels.basics import descending
-from ..kernels.information import MINIMUM
-from ..learners.base import Learner
-from ..learners.bayes import NaiveBayes
-from ..learners.folds import Folds, make_folds
-from ..learners.subsets import best_size, comparable, prefix_scores
-from ..measures.discretize import as_levels
-from ..measures.orders import put_first
-from ..table.encode import encode
-from ..table.estimator import TableEstimator
-from ..table.target import Target
-from .base import Ranking, Task, by_score
-from .cfs import Merit
-from .components import PrincipalComponents
-from .lazy import Lazy
-from .relieff import relief_weights
-from .search import forward
-from .wrapper import LearnerSelector
+from featsift.kernels.basics import descending
+from featsift.kernels.counting.information import MINIMUM
+from featsift.learners.base import Learner
+from featsift.learners.bayes import NaiveBayes
+from featsift.learners.folds import Folds, make_folds
+from featsift.learners.subsets import best_size, comparable, prefix_scores
+from featsift.measures.discretize import as_levels
+from featsift.measures.orders import put_first
+from featsift.selectors.base import Ranking, Task, by_score
+from featsift.selectors.cfs import Merit
+from featsift.selectors.components import PrincipalComponents
+from featsift.selectors.lazy import Lazy
+from featsift.selectors.relieff import relief_weights
+from featsift.selectors.search import forward
+from featsift.selectors.wrapper import LearnerSelector
+from featsift.table.encode import encode
+from featsift.table.estimator import TableEstimator
+from featsift.table.target import Target
 
 DEPTH = 100  # how far the forward searches go; gain orders the rest
 N_NEIGHBOURS, N_PROBES = 10, 300
@@ -89,23 +89,30 @@ class AutoSelect(LearnerSelector):
         The sizes tried, and their scores.
     """
 
-    target_type: str
-
     def __init__(
         self,
         estimator: Any = None,
-        cv: Any = 10,
+        n_features_to_select: int | float | str | None = None,
         *,
+        cv: Any = 10,
         random_state: Any = 0,
         scoring: Any = None,
         target_type: str = "auto",
-        n_features_to_select: int | float | str | None = None,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.cv = cv
+        self.random_state = random_state
+        self.scoring = scoring
+        self.target_type = target_type
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def _target(self, y: Any) -> Target:
         return Target.from_data(y, self.target_type) if self.estimator is None else super()._target(y)

@@ -12,13 +12,13 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..kernels.basics import descending
-from ..kernels.work import Work
-from ..measures.information import Information
-from ..measures.orders import put_first
-from ..table.estimator import TableEstimator
-from ..table.store import Table
-from ..table.target import Target
+from featsift.kernels.basics import descending
+from featsift.kernels.work import Work
+from featsift.measures.information import Information
+from featsift.measures.orders import put_first
+from featsift.table.estimator import TableEstimator
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 
 @dataclass
@@ -104,20 +104,18 @@ class Selector(SelectorMixin, TableEstimator):
         self,
         n_features_to_select: int | float | str | None = None,
         *,
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
-
-    def _set_arguments(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments unchanged, as scikit-learn asks."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
-
-    n_features_to_select: Any
-    always_keep: Any
-    progress: bool
+        self.n_features_to_select = n_features_to_select
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -211,20 +209,26 @@ class InformationSelector(Selector):
         A numeric target is binned by the training rows.
     """
 
-    discretizer: Any
-
     def __init__(
         self,
         n_features_to_select: int | float | str | None = None,
         *,
         discretizer: Any = "bins",
         target_type: str = "auto",
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.n_features_to_select = n_features_to_select
+        self.discretizer = discretizer
+        self.target_type = target_type
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
 
 class MDLSelector(InformationSelector):
@@ -236,27 +240,40 @@ class MDLSelector(InformationSelector):
         *,
         discretizer: Any = "mdl",
         target_type: str = "auto",
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.n_features_to_select = n_features_to_select
+        self.discretizer = discretizer
+        self.target_type = target_type
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
 
 class SubsetFilter(Selector):
     """A selector that scores whole subsets of discretized columns, for classes only."""
-
-    discretizer: Any
 
     def __init__(
         self,
         n_features_to_select: int | float | str | None = None,
         *,
         discretizer: Any = "mdl",
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.n_features_to_select = n_features_to_select
+        self.discretizer = discretizer
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress

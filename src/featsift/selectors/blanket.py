@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
-from ..kernels.basics import first_best
-from ..kernels.information import conditional_relevance
-from ..measures.correlation import Correlation
-from ..measures.information import Information
-from .base import Ranking, Selector, Task, whole_number
-from .search import Criterion, forward
+from featsift.kernels.basics import first_best
+from featsift.kernels.counting.information import conditional_relevance
+from featsift.measures.correlation import Correlation
+from featsift.measures.information import Information
+from featsift.selectors.base import Ranking, Selector, Task, whole_number
+from featsift.selectors.search import Criterion, forward
 
 SPARE_NEIGHBOURS = 48  # listed beyond the blanket, so that a lost member is seldom a reason to correlate again
 BLOCK = 512
@@ -104,23 +104,28 @@ class MarkovBlanket(Selector):
         Forward adds the feature that says most beyond the chosen features most correlated with it.
     """
 
-    blanket_size: int
-    direction: str
-    discretizer: Any
-
     def __init__(
         self,
+        n_features_to_select: int | float | str | None = None,
+        *,
         blanket_size: int = 2,
         direction: str = "backward",
-        *,
-        n_features_to_select: int | float | str | None = None,
         discretizer: Any = "bins",
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.n_features_to_select = n_features_to_select
+        self.blanket_size = blanket_size
+        self.direction = direction
+        self.discretizer = discretizer
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def _rank(self, task: Task) -> Ranking:
         if self.direction not in ("backward", "forward"):

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from ..kernels.basics import TIE, descending
-from ..measures.information import Information
-from .base import Ranking, SubsetFilter, Task
-from .search import Criterion, forward
+from featsift.kernels.basics import TIE, descending
+from featsift.measures.information import Information
+from featsift.selectors.base import Ranking, SubsetFilter, Task
+from featsift.selectors.search import Criterion, forward
 
 NEGLIGIBLE = 1e-6  # a smaller uncertainty with the class counts as none
 LEAST_IMPROVEMENT = 1e-5

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..kernels.information import MINIMUM
-from .base import InformationSelector, Ranking, Task
-from .lazy import MOST_BY_DEFAULT, Lazy
-from .search import forward
+from featsift.kernels.counting.information import MINIMUM
+from featsift.selectors.base import InformationSelector, Ranking, Task
+from featsift.selectors.lazy import MOST_BY_DEFAULT, Lazy
+from featsift.selectors.search import forward
 
 
 class CMIM(InformationSelector):

@@ -9,10 +9,10 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..kernels.work import Work
-from ..table.design import Design
-from ..table.estimator import TableEstimator
-from .base import resolve_size
+from featsift.kernels.work import Work
+from featsift.selectors.base import resolve_size
+from featsift.table.design import Design
+from featsift.table.estimator import TableEstimator
 
 PROJECTIONS = ("standard", "unit_range")
 NEGLIGIBLE = 1e-11  # a smaller eigenvalue is rounding

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..kernels import partition as kernels
-from ..kernels.basics import starts
-from ..kernels.work import per_thread
-from ..measures.information import Information
-from .base import Ranking, SubsetFilter, Task
-from .search import Criterion, forward
+from featsift.kernels.basics import starts
+from featsift.kernels.counting import partition as kernels
+from featsift.kernels.work import per_thread
+from featsift.measures.information import Information
+from featsift.selectors.base import Ranking, SubsetFilter, Task
+from featsift.selectors.search import Criterion, forward
 
 
 def _partition(rows: np.ndarray, keys: np.ndarray, labels: np.ndarray) -> tuple[kernels.Partition, int]:

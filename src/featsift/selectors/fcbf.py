@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.basics import TIE
-from ..measures.orders import put_first
-from .base import MDLSelector, Ranking, Task, by_score
+from featsift.kernels.basics import TIE
+from featsift.measures.orders import put_first
+from featsift.selectors.base import MDLSelector, Ranking, Task, by_score
 
 
 class FCBF(MDLSelector):

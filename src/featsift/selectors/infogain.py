@@ -1,6 +1,6 @@
 """Information gain ranking (Hall and Holmes, 2003, section 2.1)."""
 
-from .base import MDLSelector, Ranking, Task, by_score
+from featsift.selectors.base import MDLSelector, Ranking, Task, by_score
 
 
 class InfoGain(MDLSelector):

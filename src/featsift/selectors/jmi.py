@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.information import add_joint_relevance
-from ..measures.information import Information
-from .base import InformationSelector, Ranking, Task
-from .lazy import MOST_BY_DEFAULT
-from .search import Criterion, forward
+from featsift.kernels.counting.information import add_joint_relevance
+from featsift.measures.information import Information
+from featsift.selectors.base import InformationSelector, Ranking, Task
+from featsift.selectors.lazy import MOST_BY_DEFAULT
+from featsift.selectors.search import Criterion, forward
 
 
 class JointRelevance(Criterion):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..kernels.information import MINIMUM, lazy_scores
-from ..measures.information import Information
-from .search import Criterion
+from featsift.kernels.counting.information import MINIMUM, lazy_scores
+from featsift.measures.information import Information
+from featsift.selectors.search import Criterion
 
 MOST_BY_DEFAULT = 50
 SHARE_TOUCHED = 0.2  # of the candidates, at each step: a guess, used only to decide on threads

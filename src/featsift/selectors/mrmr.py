@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..kernels.information import DIFFERENCE, QUOTIENT
-from ..table.encode import encode_like
-from .base import InformationSelector, Ranking, Task
-from .lazy import MOST_BY_DEFAULT, Lazy
-from .search import forward
+from featsift.kernels.counting.information import DIFFERENCE, QUOTIENT
+from featsift.selectors.base import InformationSelector, Ranking, Task
+from featsift.selectors.lazy import MOST_BY_DEFAULT, Lazy
+from featsift.selectors.search import forward
+from featsift.table.encode import encode_like
 
 FORMS = {"difference": DIFFERENCE, "quotient": QUOTIENT}
 
@@ -25,8 +25,6 @@ class MRMR(InformationSelector):
         The two terms by column, in bits. The redundancy is as it was when the feature was picked, and otherwise NaN.
     """
 
-    form: str
-
     def __init__(
         self,
         n_features_to_select: int | float | str | None = None,
@@ -34,12 +32,21 @@ class MRMR(InformationSelector):
         form: str = "difference",
         discretizer: Any = "bins",
         target_type: str = "auto",
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.n_features_to_select = n_features_to_select
+        self.form = form
+        self.discretizer = discretizer
+        self.target_type = target_type
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def _rank(self, task: Task) -> Ranking:
         if self.form not in FORMS:

@@ -7,15 +7,15 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from ..kernels.basics import descending
-from ..learners.base import Learner
-from ..learners.folds import make_folds
-from ..learners.subsets import best_size, prefix_scores
-from ..measures.orders import put_first, scores_of
-from ..table.encode import encode
-from .base import Ranking, Selector, Task
-from .components import PrincipalComponents
-from .wrapper import LearnerSelector
+from featsift.kernels.basics import descending
+from featsift.learners.base import Learner
+from featsift.learners.folds import make_folds
+from featsift.learners.subsets import best_size, prefix_scores
+from featsift.measures.orders import put_first, scores_of
+from featsift.selectors.base import Ranking, Selector, Task
+from featsift.selectors.components import PrincipalComponents
+from featsift.selectors.wrapper import LearnerSelector
+from featsift.table.encode import encode
 
 
 class RankCV(LearnerSelector):
@@ -39,23 +39,32 @@ class RankCV(LearnerSelector):
         The sizes tried, and their scores.
     """
 
-    ranker: Any
-
     def __init__(
         self,
         ranker: Any,
         estimator: Any,
-        cv: Any = 10,
+        n_features_to_select: int | float | str | None = None,
         *,
+        cv: Any = 10,
         random_state: Any = 0,
         scoring: Any = None,
-        n_features_to_select: int | float | str | None = None,
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.ranker = ranker
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.cv = cv
+        self.random_state = random_state
+        self.scoring = scoring
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def _rank(self, task: Task) -> Ranking:
         ranker, table = clone(self.ranker), task.table

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..kernels.basics import TIE, starts
-from ..kernels.lanes import PROBES
-from ..kernels.neighbours import Classes, Shortlists, seat, shortlist
-from ..kernels.work import Work
-from ..measures.distances import DenseSpace, space_for
-from ..table.store import Table
-from ..table.target import Target
-from .base import Ranking, Selector, Task, by_score, whole_number
+from featsift.kernels.basics import TIE, starts
+from featsift.kernels.relief.lanes import PROBES
+from featsift.kernels.relief.neighbours import Classes, Shortlists, seat, shortlist
+from featsift.kernels.work import Work
+from featsift.measures.distances import DenseSpace, space_for
+from featsift.selectors.base import Ranking, Selector, Task, by_score, whole_number
+from featsift.table.store import Table
+from featsift.table.target import Target
 
 MOST_PROBES_AT_ONCE = 128
 MOST_DISTANCES_AT_ONCE = 1 << 18
@@ -82,23 +82,28 @@ class ReliefF(Selector):
         Seeds that draw.
     """
 
-    n_neighbors: int
-    n_probes: int | None
-    random_state: Any
-
     def __init__(
         self,
+        n_features_to_select: int | float | str | None = None,
+        *,
         n_neighbors: int = 10,
         n_probes: int | None = None,
         random_state: Any = None,
-        *,
-        n_features_to_select: int | float | str | None = None,
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.n_features_to_select = n_features_to_select
+        self.n_neighbors = n_neighbors
+        self.n_probes = n_probes
+        self.random_state = random_state
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def _rank(self, task: Task) -> Ranking:
         weights = relief_weights(task.table, task.target, self.n_neighbors, self.n_probes, self.random_state, task.work)

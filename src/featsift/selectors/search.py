@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..kernels.basics import first_best
-from .base import Ranking, Task
+from featsift.kernels.basics import first_best
+from featsift.selectors.base import Ranking, Task
 
 
 class Criterion:

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..learners.folds import make_folds
-from ..learners.subsets import SubsetScorer, best_size, comparable, target_for
-from ..table.target import Target
-from .base import Ranking, Selector, Task
-from .search import Criterion, forward
+from featsift.learners.folds import make_folds
+from featsift.learners.subsets import SubsetScorer, best_size, comparable, target_for
+from featsift.selectors.base import Ranking, Selector, Task
+from featsift.selectors.search import Criterion, forward
+from featsift.table.target import Target
 
 PATIENCE = 5
 
@@ -70,23 +70,32 @@ class Wrapper(LearnerSelector):
         A scikit-learn scorer. The default is accuracy, or R² for a regressor, over all test rows together.
     """
 
-    n_repeats: int
-
     def __init__(
         self,
         estimator: Any,
+        n_features_to_select: int | float | str | None = None,
+        *,
         cv: Any = 5,
         n_repeats: int = 1,
         random_state: Any = 0,
-        *,
-        n_features_to_select: int | float | str | None = None,
         scoring: Any = None,
+        as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
-        self._set_arguments(locals())
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.cv = cv
+        self.n_repeats = n_repeats
+        self.random_state = random_state
+        self.scoring = scoring
+        self.as_published = as_published
+        self.categorical_features = categorical_features
+        self.always_keep = always_keep
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def _rank(self, task: Task) -> Ranking:
         folds = make_folds(self.cv, task.target, task.groups, self.random_state, self.n_repeats)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from .store import Schema
+from featsift.table.store import Schema
 
 MOST_NUMBERS_AMONG_WORDS = 10  # as in "1, 2, 3, more"
 CELLS_AT_ONCE = 1 << 18
@@ -48,7 +48,7 @@ def _factorize(values: Any) -> tuple[np.ndarray, np.ndarray]:
     return codes, np.asarray(seen, dtype=object)
 
 
-def _with_gap(places: np.ndarray, n_places: int) -> np.ndarray:
+def _with_missing(places: np.ndarray, n_places: int) -> np.ndarray:
     """Return each code's place, and -1 for the code -1, in the smallest type that holds them."""
     return np.append(places, -1).astype(np.min_scalar_type(-n_places - 1))
 
@@ -72,7 +72,7 @@ def _learn_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
         )
     order = np.argsort(seen if kind == "string" else seen.astype(str), kind="stable")
     schema.categorical[j], schema.ordered[j], schema.categories[j] = True, False, pd.Index(seen[order], dtype=object)
-    return _with_gap(np.argsort(order), len(order))[codes]
+    return _with_missing(np.argsort(order), len(order))[codes]
 
 
 def _match_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
@@ -85,7 +85,7 @@ def _match_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
     if seen is known:
         return codes
     places = known.get_indexer(seen if isinstance(seen, pd.Index) else pd.Index(seen, dtype=object))
-    return _with_gap(places, len(known))[codes]
+    return _with_missing(places, len(known))[codes]
 
 
 def _numbers(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
@@ -132,7 +132,7 @@ def _learn_words(codes: np.ndarray, seen: np.ndarray, columns: list[int], schema
     def vocabulary(mask: bytes) -> tuple[pd.Index, np.ndarray]:
         used, places = order[np.frombuffer(mask, bool)[order]], np.zeros(len(seen), np.int64)
         places[used] = np.arange(len(used))
-        return pd.Index(seen[used], dtype=object), _with_gap(places, len(used))
+        return pd.Index(seen[used], dtype=object), _with_missing(places, len(used))
 
     for j, mask in zip(columns, present, strict=True):
         schema.categories[j], places = vocabulary(mask.tobytes())
@@ -143,5 +143,5 @@ def _match_words(seen: np.ndarray, columns: list[int], schema: Schema) -> Iterat
     words, found = pd.Index(seen, dtype=object), {}
     for known in map(schema.categories.__getitem__, columns):
         if id(known) not in found:
-            found[id(known)] = _with_gap(known.get_indexer(words), len(known))
+            found[id(known)] = _with_missing(known.get_indexer(words), len(known))
         yield found[id(known)]

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..kernels.basics import TIE, starts
-from ..kernels.ranks import BY_VALUE
-from ..kernels.work import Work
-from .points import against, listed_entries, vocabulary
-from .ranking import rank_table
-from .store import Table
+from featsift.kernels.basics import TIE, starts
+from featsift.kernels.ranks import BY_VALUE
+from featsift.kernels.work import Work
+from featsift.table.points import against, listed_entries, vocabulary
+from featsift.table.ranking import rank_table
+from featsift.table.store import Table
 
 MOST_DENSE_INDICATORS = 1 << 24  # cells
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .columns import encode_columns
-from .store import Block, Schema, Table
+from featsift.table.columns import encode_columns
+from featsift.table.store import Block, Schema, Table
 
 EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
 MOST_ROWS = 2**31 - 1

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .encode import as_container, encode, encode_like
-from .store import Schema, Table
-from .target import Target, as_classes
+from featsift.table.encode import as_container, encode, encode_like
+from featsift.table.store import Schema, Table
+from featsift.table.target import Target, as_classes
 
 
 class TableEstimator(BaseEstimator):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..kernels.basics import starts
-from ..kernels.ranks import AS_IS, BY_INTERVAL, BY_VALUE, Points, Ranks, locate, recode
+from featsift.kernels.basics import starts
+from featsift.kernels.ranks import AS_IS, BY_INTERVAL, BY_VALUE, Points, Ranks, locate, recode
 
 
 def spans(first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ def against(ranks: Ranks, points: Points, modes: np.ndarray) -> Ranks:
     codes, defaults = np.empty_like(ranks.codes), np.empty(len(columns), np.int64)
     recode(ranks, places, n_values, codes, defaults)
     columns["n_values"], columns["default"] = n_values, defaults
-    columns["gaps"] |= modes == BY_VALUE  # a value outside the vocabulary is one
+    columns["has_missing"] |= modes == BY_VALUE  # a value outside the vocabulary is one
     return ranks._replace(columns=columns, codes=codes)
 
 

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..kernels import ranks as kernels
-from ..kernels.basics import starts
-from ..kernels.coded import GAP_BYTE, to_bytes
-from ..kernels.ranks import BY_INTERVAL, COLUMN, Points, Ranks, assemble
-from ..kernels.work import Work
-from .store import Table
+from featsift.kernels import ranks as kernels
+from featsift.kernels.basics import starts
+from featsift.kernels.counting.coded import MISSING_BYTE, to_bytes
+from featsift.kernels.ranks import BY_INTERVAL, COLUMN, Points, Ranks, assemble
+from featsift.kernels.work import Work
+from featsift.table.store import Table
 
 T = TypeVar("T")
 
@@ -45,7 +45,7 @@ def _rank(table: Table, start: int, stop: int) -> Ranks:
         columns["size"] = np.diff(matrix.indptr)
     else:
         data = table.lines(start, stop).ravel()
-        rows = np.empty(len(data) // kernels.THIN_SHARE + 1, np.uint32)
+        rows = np.empty(len(data) // kernels.SPARSE_SHARE + 1, np.uint32)
         columns["size"] = n_rows
     declared = table.schema.declared[start:stop]
     columns["categorical"], columns["declared"], columns["n_values"] = table.categorical[start:stop], declared, declared
@@ -70,8 +70,8 @@ def _rank(table: Table, start: int, stop: int) -> Ranks:
 
 def _argsort(lines: np.ndarray) -> np.ndarray:
     """Sort each line, gaps last. NumPy leaves its vectorised sort when it meets a NaN, and infinity cannot occur."""
-    gaps = np.isnan(lines)
-    return (np.where(gaps, np.inf, lines) if gaps.any() else lines).argsort(axis=1)
+    has_missing = np.isnan(lines)
+    return (np.where(has_missing, np.inf, lines) if has_missing.any() else lines).argsort(axis=1)
 
 
 def _chunks(table: Table) -> list[tuple[int, int]]:
@@ -113,13 +113,13 @@ def _bare(ranks: Ranks) -> Ranks:
     column, n_values = ranks.columns[0], len(ranks.values)
     if len(ranks.columns) > 1 or n_values <= MOST_KEPT_VALUES or column["categorical"] or column["default"] >= 0:
         return ranks
-    if column["crowded"]:  # values that are equal within the tolerance all take the first one's code
+    if column["near_ties"]:  # values that are equal within the tolerance all take the first one's code
         first = np.full(n_values + 1, n_values, np.int32)
         kernels.locate(ranks, Points(ranks.values, np.array([0, n_values])), np.array([BY_INTERVAL]), first)
         if (first[first] != first).any():  # a chain of such values, whose ends are apart
             return ranks
         ranks.codes[:] = first[ranks.codes]
-    column["bare"], column["crowded"] = True, False
+    column["bare"], column["near_ties"] = True, False
     return ranks._replace(values=np.empty(0))
 
 
@@ -142,7 +142,7 @@ def _rank_in_waves(table: Table, work: Work, reduce: Callable[[Ranks], Ranks]) -
 
 
 def as_bytes(table: Table, work: Work) -> np.ndarray | None:
-    """Return a dense table of small whole numbers as uint8 [row, column] with `GAP_BYTE` for a gap, or else None."""
+    """Return a dense table of small whole numbers as uint8 [row, column], missing as `MISSING_BYTE`; or None."""
     if table.is_sparse:
         return None
     parts = []
@@ -163,16 +163,16 @@ def _block_bytes(data: np.ndarray, coded: bool, work: Work) -> np.ndarray | None
     if not (data.flags.c_contiguous or data.flags.f_contiguous):
         data = data.copy(order="K")
     if data.dtype.itemsize == 1:
-        fits = coded or data.view(np.uint8).max() < (128 if data.dtype.kind == "i" else GAP_BYTE)
+        fits = coded or data.view(np.uint8).max() < (128 if data.dtype.kind == "i" else MISSING_BYTE)
         return data.view(np.uint8) if fits else None
     if not data.dtype.isnative or data.dtype.char in "eg":
         return None
     out = np.empty_like(data, np.uint8)
-    source, target, gap = read_only(data.ravel("K")), out.ravel("K"), -1.0 if coded else np.nan
-    fits = [to_bytes(source[:4096], gap, target)]
+    source, target, missing = read_only(data.ravel("K")), out.ravel("K"), -1.0 if coded else np.nan
+    fits = [to_bytes(source[:4096], missing, target)]
 
     def convert(start: int, stop: int) -> None:
-        fits.append(all(fits) and to_bytes(source[start:stop], gap, target[start:stop]))
+        fits.append(all(fits) and to_bytes(source[start:stop], missing, target[start:stop]))
 
     work.run(convert, len(source) if fits[0] else 0, 0.7, "encoding")
     return out if all(fits) else None

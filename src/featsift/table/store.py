@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..kernels.ranks import Ranks
+from featsift.kernels.ranks import Ranks
 
 
 class Block(NamedTuple):
@@ -66,13 +66,6 @@ class Table:
     schema: Schema
     blocks: list[Block]
     ranks: Ranks | None = None  # kept by `ranking.rank_table`
-
-    @staticmethod
-    def from_data(X: Any, categorical_features: Any = "from_dtype") -> "Table":
-        """Encode an array, a DataFrame or a sparse matrix."""
-        from .encode import encode
-
-        return encode(X, categorical_features)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -101,8 +101,8 @@ def _checked(y: Any) -> Any:
             values = np.asarray(y, dtype=object)
         if values.ndim != 1 or values.dtype.kind == "c":
             values = column_or_1d(values, warn=True)
-    if values.dtype.kind not in "biu" and (n_gaps := int(pd.isna(values).sum())):
-        raise ValueError(f"{n_gaps} of {len(values)} rows have no label (y contains NaN). Leave those rows out.")
+    if values.dtype.kind not in "biu" and (n_missing := int(pd.isna(values).sum())):
+        raise ValueError(f"{n_missing} of {len(values)} rows have no label (y contains NaN). Leave those rows out.")
     if isinstance(values, np.ndarray) and values.dtype == object and infer_dtype(values) != "string":
         values = (
             values.astype(float) if infer_dtype(values) == "decimal" else pd.Series(values).infer_objects().to_numpy()

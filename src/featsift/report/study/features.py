@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from featsift.evaluation import signal
-from featsift.evaluation.inquiry import NO_SELECTION
+from featsift.diagnostics import signal
+from featsift.diagnostics.inquiry import NO_SELECTION
 from featsift.report.display import escape, say, show_table
 from featsift.report.plots import plot_bars
 from featsift.report.study.figures import label, plot_shares, plot_shufflings, show

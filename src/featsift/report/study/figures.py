@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from featsift.evaluation.inquiry import RANDOM
+from featsift.diagnostics.inquiry import RANDOM
 from featsift.report.plots import GREY, ORANGE, colours, literal, new_axes, plot_bars, plot_curves
 
 LONGEST_LABEL = 48

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from featsift.evaluation.inquiry import ALL, CHOSEN, NO_SELECTION, RANDOM, score_intervals
+from featsift.diagnostics.inquiry import ALL, CHOSEN, NO_SELECTION, RANDOM, score_intervals
 from featsift.evaluation.significance import contests, wins_and_losses
 from featsift.report.display import escape, say, show_table
 from featsift.report.plots import plot_intervals, plot_wins

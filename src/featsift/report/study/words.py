@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from featsift.evaluation.inquiry import ALL, CHOSEN, RANDOM
+from featsift.diagnostics.inquiry import ALL, CHOSEN, RANDOM
 from featsift.evaluation.significance import differences
 from featsift.report import display
 from featsift.report.study.files import Case

@@ -6,7 +6,7 @@ from featsift import MarkovBlanket
 from featsift.measures.information import Information
 from featsift.report.papers.paper import figure, label_once
 from featsift.report.plots import BLUE, ORANGE, literal, plot_bars
-from featsift.table.store import Table
+from featsift.table.encode import encode
 
 
 def steps(X: pd.DataFrame, y: pd.Series, blanket_size: int) -> pd.DataFrame:
@@ -15,7 +15,7 @@ def steps(X: pd.DataFrame, y: pd.Series, blanket_size: int) -> pd.DataFrame:
     The selector keeps only the winner of each step, so the others are scored here. `X` must be binary.
     """
     order = MarkovBlanket(blanket_size=blanket_size, n_features_to_select="all").fit(X, y).order_
-    information = Information(Table.from_data(X), y)
+    information = Information(encode(X), y)
     closeness = pd.DataFrame(X.to_numpy(float)).corr().abs()
     rows = []
     for step in range(len(order) - 1):

@@ -15,6 +15,7 @@ from featsift.report.display import say
 from featsift.report.papers.paper import figure, label_once, signed
 from featsift.report.plots import INK, new_axes, plot_curves, plot_intervals
 from featsift.report.results import where
+from featsift.table.encode import encode
 from featsift.table.store import Table
 
 FLIP = 0.1
@@ -25,7 +26,7 @@ TABLES = 50
 
 def _generate(seed: int) -> tuple[Table, pd.Series, pd.DataFrame]:
     data = make_planted(ROWS, flip=FLIP, random_state=seed)
-    return Table.from_data(data.X), data.y, data.truth
+    return encode(data.X), data.y, data.truth
 
 
 @cache

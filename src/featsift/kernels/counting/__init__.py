@@ -1,0 +1,1 @@
+"""Joint counts of discrete columns, and the measures that follow from them."""

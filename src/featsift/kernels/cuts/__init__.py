@@ -1,0 +1,1 @@
+"""Cut points for numeric columns."""

@@ -1,0 +1,1 @@
+"""ReliefF's distances, neighbours and weights."""

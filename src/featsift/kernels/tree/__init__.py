@@ -1,0 +1,1 @@
+"""C4.5: growing, pruning and using a tree."""

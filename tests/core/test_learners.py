@@ -1,0 +1,87 @@
+"""The learners against their plain twins, and incremental scores against refitting."""
+
+import numpy as np
+import pandas as pd
+import plain_learners
+import plain_measures as plain
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from tables import as_lists, assert_ranks_as, awkward, vocabularies
+
+import featsift as fs
+from featsift.kernels.work import Work
+from featsift.learners import subsets
+from featsift.learners.folds import make_folds
+from featsift.table import ranking
+from featsift.table.encode import encode
+
+seeds = pytest.mark.parametrize("seed", range(6))
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_learners(seed):
+    X, y = awkward(seed, 160, gaps=seed % 4 > 0)
+    X = X.drop(columns="town") if seed % 2 else X
+    train, rows, labels = X[:120], [list(row) for row in zip(*as_lists(X), strict=True)], y[:120].tolist()
+    values = vocabularies(train)
+    expected = plain_learners.naive_bayes(rows[:120], labels, values, rows[120:])
+    assert_allclose(fs.NaiveBayes().fit(train, labels).predict_proba(X[120:]), expected, atol=1e-9)
+    slow, fast = plain_learners.PlainC45(rows[:120], labels, values), fs.C45().fit(train, labels)
+    assert (fast.n_nodes_, fast.n_leaves_) == (slow.root.size(), len(slow.root.leaves()))
+    assert_allclose(fast.predict_proba(X), [slow.probabilities(row) for row in rows], atol=1e-9)
+
+
+def refitted_accuracy(learner, X, y, folds, columns):
+    part = X.iloc[:, sorted(columns)]
+    hits = [clone(learner).fit(part.iloc[train], y[train]).predict(part.iloc[test]) == y[test] for train, test in folds]
+    return np.concatenate(hits).mean()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("learner", [fs.NaiveBayes(), fs.C45()], ids=["NB", "C45"])
+def test_incremental_scores_equal_refitting(seed, learner, monkeypatch):
+    monkeypatch.setattr(subsets, "BUDGET_BYTES", 0 if seed == 3 else subsets.BUDGET_BYTES)
+    X, y = awkward(seed, 90, gaps=seed > 0)
+    y[0] = 9  # a class that one training fold lacks
+    folds, not_first = make_folds(3, y), [X.columns.get_loc("constant")]
+    expected = plain.forward(
+        X.shape[1], lambda chosen, j: refitted_accuracy(learner, X, y, folds, [*chosen, j]), not_first
+    )
+    assert_ranks_as(fs.Wrapper(learner, cv=folds, as_published=True), X, y, expected)
+    assert_allclose(subsets.prefix_scores(learner, X, y, expected[0], folds), expected[1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_incremental_trees_equal_refitting_on_chains_of_rare_words(seed):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(240) < 0.3).astype(int)
+    X = pd.DataFrame(rng.random((240, 12)) < 0.02 + 0.12 * (y[:, None] == np.arange(12) % 2))
+    X[12] = np.where(rng.random(240) < 0.1 * seed, np.nan, y + rng.normal(size=240))
+    folds = make_folds(3, y)
+    expected = plain.forward(13, lambda chosen, j: refitted_accuracy(fs.C45(), X, y, folds, [*chosen, j]))
+    assert_ranks_as(fs.Wrapper(fs.C45(), cv=folds, as_published=True), X, y, expected)
+    rows = [list(row) for row in zip(*as_lists(X), strict=True)]
+    slow = plain_learners.PlainC45(rows, y.tolist(), vocabularies(X))
+    assert_allclose(fs.C45().fit(X, y).predict_proba(X), [slow.probabilities(row) for row in rows], atol=1e-9)
+
+
+def test_naive_bayes_where_a_step_is_a_sliver_of_the_curve():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 900)
+    X = y[:, None] + rng.normal(size=(900, 2))
+    expected = plain_learners.naive_bayes(X[:600].tolist(), y[:600].tolist(), [None] * 2, X[600:].tolist())
+    assert_allclose(fs.NaiveBayes().fit(X[:600], y[:600]).predict_proba(X[600:]), expected, rtol=0, atol=1e-12)
+
+
+@seeds
+def test_a_tree_is_the_same_when_long_columns_are_ranked_without_their_values(seed, monkeypatch):
+    X, y = awkward(seed, 400, gaps=seed > 1)
+    wobble = np.random.default_rng(seed).integers(0, 3, 400)
+    X["crowded"], X["chained"] = X["rounded"] * (1 + 1e-14 * wobble), 1 + 6e-13 * (10 * X["noise"] + 9 * y).round()
+    expected = fs.C45().fit(X, y)
+    monkeypatch.setattr(ranking, "MOST_KEPT_VALUES", 8)
+    monkeypatch.setattr(ranking, "CHUNK_CELLS", 1)
+    bare = ranking.bare_ranks(encode(X), Work()).columns["bare"]
+    assert set(X.columns[bare]) == {"real", "rounded", "noise", "crowded"}
+    assert fs.C45().fit(X, y).export_text() == expected.export_text()
