@@ -21,7 +21,13 @@ SHAPES = {  # rows, features, training rows
     **{"led24": (3200, 24, 200), "vote48": (435, 48, 300), "dna": (3186, 180, 2000), "planted": (600, 200)},
     **{"colon": (62, 2000), "leukemia": (72, 7070), "lung": (73, 325), "lymphoma": (96, 4026), "nci9": (60, 9712)},
     **{"wheat1": (599, 1279), "wheat4": (599, 1279), "mice": (1814, 10346)},
+    **{"spambase": (4601, 57), "satimage": (6435, 36), "coil2000": (9822, 85), "mfeat-factors": (2000, 216)},
+    **{"movement_libras": (360, 90), "churn": (5000, 19), "tokyo1": (959, 44), "analcatdata_authorship": (841, 69)},
+    **{"gametes-2way-1000": (1600, 1000), "PCMAC": (1943, 3289), "GLIOMA": (50, 4434), "warpAR10P": (130, 2400)},
+    **{"arcene": (200, 10000), "madelon": (2600, 500), "cpu-act": (8192, 21), "pol": (15000, 48)},
+    **{"triazines": (186, 60), "bank32nh": (8192, 32)},
 }
+NUMERIC_TARGETS = ("wheat1", "wheat4", "mice", "cpu-act", "pol", "triazines", "bank32nh")
 
 
 def load_or_skip(name):
@@ -35,7 +41,7 @@ def test_shape(name):
     data = load_or_skip(name)
     assert (*data.X.shape, data.n_train)[:3] == (*SHAPES[name], None)[:3]
     assert len(set(data.names)) == data.X.shape[1] and data.y.count() == data.X.shape[0]
-    assert data.y.dtype == ("float64" if name.startswith(("wheat", "mice")) else "category")
+    assert data.y.dtype == ("float64" if name in NUMERIC_TARGETS else "category")
 
 
 @pytest.mark.parametrize(("name", "n_documents", "published"), [("reuters1", 322, 1675), ("reuters2", 370, 1646)])

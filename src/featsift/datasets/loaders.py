@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.io import loadmat
 
 from featsift.datasets.catalogue import look_up
 from featsift.datasets.dataset import Dataset, categorical_frame, classes
@@ -33,6 +34,12 @@ def _class_last(frame: pd.DataFrame, n_train: int | None = None) -> Dataset:
 
 def _arff(paths: list[Path]) -> Dataset:
     return _class_last(read_table(paths[0]))
+
+
+def _amounts(paths: list[Path]) -> Dataset:
+    """ARFF with a numeric target, which may be whole numbers."""
+    data = _arff(paths)
+    return replace(data, y=data.y.astype(float))
 
 
 def _arrhythmia(paths: list[Path]) -> Dataset:
@@ -70,6 +77,18 @@ def _ads(paths: list[Path]) -> Dataset:
 
 def _pmlb(paths: list[Path], n_train: int) -> Dataset:
     return _class_last(pd.read_csv(paths[0], sep="\t").astype("category"), n_train)
+
+
+def _pmlb_numbers(paths: list[Path], drop: tuple[str, ...], codes: tuple[str, ...]) -> Dataset:
+    """Columns of numbers, less the identifiers in `drop`. Those in `codes` are numbered categories."""
+    frame = pd.read_csv(paths[0], sep="\t").drop(columns=list(drop))
+    return _class_last(frame.astype(dict.fromkeys([*codes, "target"], "category")))
+
+
+def _matlab(paths: list[Path]) -> Dataset:
+    """A matrix `X` with no column names, and the classes `Y`."""
+    arrays = loadmat(paths[0])
+    return Dataset(pd.DataFrame(arrays["X"]).add_prefix("x"), classes(arrays["Y"].ravel()))
 
 
 def _indicators(paths: list[Path], n_train: int) -> Dataset:
@@ -117,15 +136,18 @@ def _mice(paths: list[Path]) -> Dataset:
 
 LOADERS: dict[str, Callable[..., Dataset]] = {
     "ads": _ads,
+    "amounts": _amounts,
     "arff": _arff,
     "arrhythmia": _arrhythmia,
     "dna": _dna,
     "indicators": _indicators,
+    "matlab": _matlab,
     "mice": _mice,
     "microarray": _microarray,
     "msweb": _msweb,
     "planted": lambda _: make_planted(),
     "pmlb": _pmlb,
+    "pmlb_numbers": _pmlb_numbers,
     "reuters": load_reuters,
     "wheat": _wheat,
 }
