@@ -1,5 +1,6 @@
 """Choosing how many of a ranking's features to keep, by cross-validation (Hall and Holmes, 2003, section 3)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ class RankCV(LearnerSelector):
         features; or any estimator that has `scores_`, `ranking_` or `feature_importances_` once fitted.
     estimator, cv, scoring, random_state
         As for `Wrapper`.
+    sizes : list of int or None
+        The sizes to try besides the whole ranking. None tries every size.
 
     Attributes
     ----------
@@ -46,6 +49,7 @@ class RankCV(LearnerSelector):
         n_features_to_select: int | float | str | None = None,
         *,
         cv: Any = 10,
+        sizes: Sequence[int] | None = None,
         random_state: Any = 0,
         scoring: Any = None,
         as_published: bool = False,
@@ -58,6 +62,7 @@ class RankCV(LearnerSelector):
         self.estimator = estimator
         self.n_features_to_select = n_features_to_select
         self.cv = cv
+        self.sizes = sizes
         self.random_state = random_state
         self.scoring = scoring
         self.as_published = as_published
@@ -92,9 +97,11 @@ class RankCV(LearnerSelector):
                 estimator = clone(estimator).set_params(categorical_features="from_dtype")
         if task.size is not None and task.size > len(order):
             raise ValueError(f"n_features_to_select is {task.size}, but the ranker gave only {len(order)} features.")
-        self.sizes_ = (
-            np.arange(max(len(task.forced), 1), len(order) + 1) if task.size is None else np.array([task.size])
-        )
+        self.sizes_ = np.arange(max(len(task.forced), 1), len(order) + 1)
+        if task.size is not None:
+            self.sizes_ = np.array([task.size])
+        elif self.sizes is not None:
+            self.sizes_ = np.intersect1d(self.sizes_, [*self.sizes, len(order)])
         if not len(order):
             self.cv_scores_ = np.empty(0)
             return Ranking(order, scores, 0)
