@@ -78,10 +78,10 @@ def test_naive_bayes_where_a_step_is_a_sliver_of_the_curve():
 def test_a_tree_is_the_same_when_long_columns_are_ranked_without_their_values(seed, monkeypatch):
     X, y = awkward(seed, 400, gaps=seed > 1)
     wobble = np.random.default_rng(seed).integers(0, 3, 400)
-    X["crowded"], X["chained"] = X["rounded"] * (1 + 1e-14 * wobble), 1 + 6e-13 * (10 * X["noise"] + 9 * y).round()
+    X["near_ties"], X["chained"] = X["rounded"] * (1 + 1e-14 * wobble), 1 + 6e-13 * (10 * X["noise"] + 9 * y).round()
     expected = fs.C45().fit(X, y)
     monkeypatch.setattr(ranking, "MOST_KEPT_VALUES", 8)
     monkeypatch.setattr(ranking, "CHUNK_CELLS", 1)
-    bare = ranking.bare_ranks(encode(X), Work()).columns["bare"]
-    assert set(X.columns[bare]) == {"real", "rounded", "noise", "crowded"}
+    omitted = ranking.compact_ranks(encode(X), Work()).columns["values_omitted"]
+    assert set(X.columns[omitted]) == {"real", "rounded", "noise", "near_ties"}
     assert fs.C45().fit(X, y).export_text() == expected.export_text()

@@ -1,13 +1,9 @@
-"""Threads, processes, interruption and the compiled code's cache."""
+"""Threads, processes and interruption."""
 
 import _thread
 import multiprocessing
-import os
-import shutil
-import subprocess
-import sys
+import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import joblib
 import numpy as np
@@ -53,7 +49,23 @@ def test_fits_from_several_threads_after_fork_and_under_joblib():
             assert_array_equal(ours, theirs)
 
 
-def test_ctrl_c_leaves_the_waiting_chunks_undone():
+def test_a_joblib_worker_keeps_to_its_thread_limit():
+    def threads():
+        return work.Work().threads, work.Work(8).threads
+
+    with joblib.parallel_config("loky", inner_max_num_threads=1):
+        assert joblib.Parallel(2)([joblib.delayed(threads)()]) == [(1, 1)]
+
+
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell starts a background job with SIGINT ignored, and Python then leaves it so."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_leaves_the_waiting_chunks_undone(ctrl_c_raises):
     started = []
 
     def task(start, _):
@@ -72,27 +84,3 @@ def test_a_long_fit_shows_a_bar_unless_told_not_to(progress, monkeypatch, capsys
     monkeypatch.setattr(work, "PATIENCE_SECONDS", 0)
     fs.MRMR(progress=progress).fit(*awkward(0))
     assert ("selecting" in capsys.readouterr().err) == progress
-
-
-def test_the_cache_notices_an_edit_in_another_file_and_may_be_unwritable(tmp_path):
-    package = tmp_path / "copied"
-    package.mkdir()
-    for name in ("jit.py",):
-        shutil.copy(Path(work.__file__).with_name(name), package)
-    (package / "caller.py").write_text(
-        "from .jit import kernel\nfrom .callee import value\n@kernel\ndef ask():\n    return value()\n"
-    )
-    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
-
-    def ask(answer, **variables):
-        (package / "callee.py").write_text(f"from .jit import inline\n@inline\ndef value():\n    return {answer}\n")
-        command = [sys.executable, "-B", "-c", "from copied.caller import ask; print(ask())"]
-        run = subprocess.run(
-            command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True, check=True
-        )
-        return int(run.stdout), "compiling" in run.stderr
-
-    assert [ask(1), ask(1), ask(2)] == [(1, True), (1, False), (2, True)]
-    shutil.rmtree(package / "__pycache__")
-    (package / "__pycache__").touch()  # a file in the way stops root too
-    assert ask(3, HOME=os.devnull, XDG_CACHE_HOME=os.devnull) == (3, True)

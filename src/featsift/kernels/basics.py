@@ -4,27 +4,24 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
-from featsift.kernels.jit import inline, kernel
+from featsift.kernels.jit import inline, intrinsic, kernel
 
 Record = Any  # one element of a structured array, whose fields numba reads as attributes
 
 TIE = 1e-12  # scores, distances and thresholds this close, relatively, are equal
 TIE_FLOOR = 0.01  # scores are differences of terms near 1, so the tolerance stops shrinking with them here
 ONE = np.uint64(1)
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-_intrinsic: Any = intrinsic  # callers leave out the first argument, which a type checker cannot know
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, the multiplier of Fibonacci hashing
 
 
-@_intrinsic
+@intrinsic(lambda word: int(word).bit_count())
 def popcount(context: Any, word: Any) -> Any:
     """The number of set bits in a uint64."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@_intrinsic
+@intrinsic(lambda word: (int(word) & -int(word)).bit_length() - 1)
 def lowest_bit(context: Any, word: Any) -> Any:
     """The position of the lowest set bit of a uint64 that is not 0."""
 
@@ -64,7 +61,7 @@ def scramble(word: np.uint64) -> np.uint64:
 def find_slot(keys: np.ndarray, key: int) -> np.int64:
     """Return where `key` is or belongs in a hash table. Its length is a power of two, and 0 marks a free slot."""
     mask = len(keys) - 1
-    slot = np.int64((np.uint64(key) * GOLDEN) >> np.uint64(32)) & mask
+    slot = np.int64((np.uint64(np.int64(key)) * GOLDEN) >> np.uint64(32)) & mask
     while keys[slot] != 0 and keys[slot] != key:
         slot = (slot + 1) & mask
     return slot
@@ -72,6 +69,7 @@ def find_slot(keys: np.ndarray, key: int) -> np.int64:
 
 @inline
 def count_below(ascending: np.ndarray, value: float) -> int:
+    """Return how many of the ascending values are less than `value`, by bisection."""
     low, high = 0, len(ascending)
     while low < high:
         middle = (low + high) >> 1
@@ -84,6 +82,7 @@ def count_below(ascending: np.ndarray, value: float) -> int:
 
 @inline
 def tolerance(score: float) -> float:
+    """Return how far another score may be from this one and still tie with it."""
     return TIE * max(abs(score), TIE_FLOOR)
 
 

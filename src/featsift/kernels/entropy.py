@@ -15,7 +15,9 @@ NOISE_BITS = 1e-13  # information below this is rounding
 
 
 class NLogN(NamedTuple):
-    of: np.ndarray  # int64
+    """n·log₂ n, by n."""
+
+    of: np.ndarray  # int64, in fixed point
     unit: float  # the value of 1 in `of`
     real: np.ndarray  # float64, for sums that also take fractional weights
 

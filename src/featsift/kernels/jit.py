@@ -2,9 +2,10 @@
 
 Kernels are serial, release the GIL and allocate nothing: the caller passes the outputs and the scratch space. That
 lets them run without numba's reference counting, which otherwise costs more than a small kernel's own work.
+
+With `NUMBA_DISABLE_JIT=1` they run as Python, for a debugger: see `interpreted.py`.
 """
 
-import contextlib
 import functools
 import hashlib
 import sys
@@ -14,35 +15,45 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba import extending
 from numba.core import event
 
-_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_jit: Any = functools.partial(numba.njit, **_OPTIONS)
+from featsift.kernels.cache import keep_on_disk
+from featsift.kernels.interpreted import interpret
+
+INTERPRETED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+NOT_COMPILED = ("cache.py", "interpreted.py", "work.py")  # no machine code depends on these modules
+
+_counted_jit: Any = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_jit: Any = functools.partial(_counted_jit, _nrt=False)  # without reference counts
 
 
 @functools.cache
 def _digest(subject: Path) -> str:
-    """Of all the source that a subject's kernels can call: their own folder, and the modules that all subjects share.
+    """Hash all the source that a subject's kernels can call: their own folder, and the modules that all subjects share.
 
     import-linter keeps the subjects from importing each other.
     """
-    files = sorted({*Path(__file__).parent.glob("*.py"), *subject.glob("*.py")})
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+    shared = Path(__file__).parent
+    files = {*shared.glob("*.py"), *subject.glob("*.py")} - {shared / name for name in NOT_COMPILED}
+    sources = b"".join(file.read_bytes() for file in sorted(files))
+    return hashlib.sha256(numba.__version__.encode() + sources).hexdigest()[:12]
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep its machine code on disk."""
+    if INTERPRETED:
+        return interpret(function)
     # numba watches only the function's own file, but names the cache entry after __qualname__. With a digest of the
     # sources in that name, an edit to a callee in another file is noticed too.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     compiled = _jit(function)
-    with contextlib.suppress(RuntimeError):  # no folder is writable, so every process compiles
-        compiled.enable_caching()
+    keep_on_disk(compiled, functools.cache(lambda: _jit(function)))
     return compiled
 
 
 def routine(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile a function that only other kernels call."""
+    """Compile a function that kernels call. It has no cache entry of its own."""
     return _jit(function, **options)
 
 
@@ -52,17 +63,22 @@ def inline(function: Callable[..., Any]) -> Any:
 
 
 def pasted(function: Callable[..., Any]) -> Any:
-    """Paste a function's source into its callers.
+    """Paste a function's source into its callers, whose options it then has.
 
-    A function that returns part of an array needs this, there being no reference counts. It also compiles faster than
-    `inline` for a large step with one caller.
+    A function that returns part of an array needs this, there being no reference counts in a kernel. It also compiles
+    faster than `inline` for a large step with one caller.
     """
-    return routine(function, inline="always")
+    return _counted_jit(function, inline="always")
 
 
 def reduction(function: Callable[..., Any]) -> Any:
     """Compile a routine whose floating-point sums may be added in any order, so that they vectorise."""
     return routine(function, fastmath={"reassoc", "nsz", "contract"})
+
+
+def intrinsic(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """As numba's `intrinsic`, for a function written in LLVM. `plain` does the same when kernels run as Python."""
+    return lambda definition: plain if INTERPRETED else extending.intrinsic(definition)
 
 
 class _Stopwatch(event.Listener):

@@ -1,4 +1,8 @@
-"""Columns as ranks: each value is its place among the column's distinct values, so a column is sorted only once."""
+"""Columns as ranks: each value is its place among the column's distinct values, so a column is sorted only once.
+
+A row's rank is called its code. A dense column stores a code for every row. A sparse column has a default code, and
+lists only the rows that have another; a column of a dense table is stored so too if it is nearly constant.
+"""
 
 from typing import Any, NamedTuple
 
@@ -10,29 +14,31 @@ from featsift.kernels.jit import inline, kernel, pasted, routine
 COLUMN = np.dtype(
     [
         ("start", "i8"),  # into codes
-        ("size", "i8"),
-        ("row_start", "i8"),  # into rows, for a thin column
-        ("default", "i8"),  # a thin column lists only the rows that have another code; -1 if every row is stored
+        ("size", "i8"),  # how many codes are stored
+        ("row_start", "i8"),  # into rows, for a sparse column
+        ("default", "i8"),  # the code of the rows that a sparse column does not list; -1 for a dense column
         ("value_start", "i8"),  # into values
-        ("n_values", "i8"),  # also the code of a gap
+        ("n_values", "i8"),  # also the code of a missing value
         ("categorical", "?"),
         ("declared", "?"),  # the values are declared categories, which count even where no row has them
         ("has_missing", "?"),
         ("near_ties", "?"),  # some neighbouring values are equal within the tolerance
-        ("bare", "?"),  # the values have been left out: see `ranking.bare_ranks`
+        ("values_omitted", "?"),  # to save memory: see `ranking.compact_ranks`
     ],
     align=True,
 )
-BY_INTERVAL, BY_VALUE, AS_IS = 0, 1, 2
-SPARSE_SHARE = 8  # a dense column is stored thin when at most one row in this many differs from the rest
+BY_INTERVAL, BY_VALUE, AS_IS = 0, 1, 2  # the modes of `locate`
+SPARSE_SHARE = 8  # a dense column is stored as sparse when at most one row in this many differs from the rest
 
 
 class Ranks(NamedTuple):
+    """The columns of a table, one after another in flat arrays."""
+
     n_rows: int
     any_sparse: bool
     columns: np.ndarray  # COLUMN
     codes: np.ndarray  # uint32
-    rows: np.ndarray  # uint32
+    rows: np.ndarray  # uint32: the rows that sparse columns list, ascending within a column
     values: np.ndarray  # float64, ascending within a column
 
 
@@ -51,11 +57,11 @@ class Points(NamedTuple):
 
 def assemble(n_rows: int, columns: np.ndarray, codes: np.ndarray, rows: np.ndarray, values: np.ndarray) -> Ranks:
     """Make `Ranks` of columns that lie one after another in the flat arrays."""
-    thin = columns["default"] >= 0
+    sparse = columns["default"] >= 0
     columns["start"] = starts(columns["size"])[:-1]
-    columns["row_start"] = starts(columns["size"] * thin)[:-1]
-    columns["value_start"] = starts(columns["n_values"] * ~columns["bare"])[:-1]
-    return Ranks(n_rows, bool(thin.any()), columns, codes, rows, values)
+    columns["row_start"] = starts(columns["size"] * sparse)[:-1]
+    columns["value_start"] = starts(columns["n_values"] * ~columns["values_omitted"])[:-1]
+    return Ranks(n_rows, bool(sparse.any()), columns, codes, rows, values)
 
 
 @pasted
@@ -78,6 +84,7 @@ def values_of(ranks: Ranks, j: int) -> np.ndarray:
 
 @inline
 def apart(low: float, high: float) -> bool:
+    """Whether `high` exceeds `low` by more than rounding."""
     return high - low > TIE * max(abs(low), abs(high))
 
 
@@ -87,13 +94,13 @@ def _whole_range(data: np.ndarray) -> tuple[int, int]:
     low: Any = 0
     high: Any = 0
     for first in range(0, len(data), 256):
-        part, odd = data[first : first + 256], False
+        part, fractional = data[first : first + 256], False
         for i in range(len(part)):
             value = part[i] if part[i] == part[i] else 0.0
             whole = np.int32(value if abs(value) < 1e9 else 0.0)
-            odd |= whole != value
+            fractional |= whole != value
             low, high = min(low, whole), max(high, whole)
-        if odd:
+        if fractional:
             return 0, -1
     return low, high
 
@@ -118,7 +125,7 @@ def rank_by_counting(raw: Ranks, data: np.ndarray, counts: np.ndarray) -> None:
         for i in range(len(codes)):
             counts[codes[i]] += 1
         column.has_missing = counts[width] > 0
-        if len(codes) < raw.n_rows:
+        if len(codes) < raw.n_rows:  # a sparse matrix leaves out its zeros
             counts[-low] += 1
         n_values = 0
         for offset in range(width):
@@ -135,13 +142,14 @@ def rank_by_counting(raw: Ranks, data: np.ndarray, counts: np.ndarray) -> None:
 
 @kernel
 def rank_by_order(raw: Ranks, data: np.ndarray, which: np.ndarray, orders: np.ndarray) -> None:
-    """Rank the columns `which`, given the orders that sort them (gaps last), one after another."""
+    """Rank the columns `which`, given the orders that sort them (missing values last), one after another."""
     first = 0
     for j in which:
         column, codes = raw.columns[j], codes_of(raw, j)
         stored, order = data[column.start :], orders[first : first + len(codes)]
         values = raw.values[column.value_start :]
         first += len(codes)
+        # The zeros that a sparse matrix leaves out are a value too, due before the first that is not negative.
         zero_due, n_values, last = len(codes) < raw.n_rows, 0, np.nan
         for i in range(len(order)):
             value = stored[np.uint64(order[i])]
@@ -169,7 +177,7 @@ def rank_by_order(raw: Ranks, data: np.ndarray, which: np.ndarray, orders: np.nd
 
 @routine
 def _dominant(codes: np.ndarray) -> np.int64 | int:
-    """Return the code that nearly all rows share, or -1. Three spread rows vote for the one to check."""
+    """Return the code that nearly all rows share, or -1. The first, middle and last rows vote for the one to check."""
     a, b, c = codes[0], codes[len(codes) // 2], codes[len(codes) - 1]
     guess, others = b if b == c else a, 0
     for i in range(len(codes)):
@@ -178,8 +186,8 @@ def _dominant(codes: np.ndarray) -> np.int64 | int:
 
 
 @kernel
-def tighten(raw: Ranks, sparse: bool) -> tuple[int, int, int]:
-    """Store nearly constant columns thin and close up the flat arrays, in place. Return their new lengths."""
+def pack(raw: Ranks, sparse: bool) -> tuple[int, int, int]:
+    """Store nearly constant columns as sparse and close up the flat arrays, in place. Return their new lengths."""
     n_codes = n_rows = n_values = 0
     for j in range(len(raw.columns)):
         column, codes, values = raw.columns[j], codes_of(raw, j), values_of(raw, j)
@@ -236,14 +244,17 @@ def _place(places: np.ndarray, code: int, missing: int) -> int:
 
 
 @kernel
-def recode(ranks: Ranks, places: np.ndarray, has_missing: np.ndarray, codes: np.ndarray, defaults: np.ndarray) -> None:
-    """Write each stored code's place, and each thin column's default, with `gaps[j]` for a gap or a place of -1."""
+def recode(ranks: Ranks, places: np.ndarray, missing: np.ndarray, codes: np.ndarray, defaults: np.ndarray) -> None:
+    """Write the place of each stored code, and of each sparse column's default.
+
+    A missing value, and a value whose place is -1, get the code `missing[j]`.
+    """
     for j in range(len(ranks.columns)):
-        column, old, missing = ranks.columns[j], codes_of(ranks, j), has_missing[j]
+        column, old, missing_code = ranks.columns[j], codes_of(ranks, j), missing[j]
         own, new = places[column.value_start : column.value_start + column.n_values], codes[column.start :]
         for i in range(len(old)):
-            new[i] = _place(own, old[i], missing)
-        defaults[j] = _place(own, column.default, missing) if column.default >= 0 else -1
+            new[i] = _place(own, old[i], missing_code)
+        defaults[j] = _place(own, column.default, missing_code) if column.default >= 0 else -1
 
 
 @kernel

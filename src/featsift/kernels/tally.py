@@ -1,7 +1,7 @@
 """One column against the class, over a set of weighted rows, in the order of the column's values.
 
-MDL cuts, naive Bayes and C4.5 all start from this tally. It takes time in proportion to the rows, or to a thin
-column's entries, however many distinct values there are.
+MDL cuts, naive Bayes and C4.5 all start from this tally. It takes time in proportion to the rows, or to a sparse
+column's entries, however many distinct values there are. A case, as in C4.5, is a row with its class and a weight.
 """
 
 from typing import NamedTuple
@@ -18,21 +18,23 @@ RESIDUE = 1e-9  # what rounding leaves when fractional weights are taken from th
 
 
 class Sample(NamedTuple):
-    """Weighted rows. `survey` fills in the last two fields."""
+    """Weighted rows. `summarize` fills in the last two fields."""
 
     cases: np.ndarray  # CASE
     totals: np.ndarray  # weight by class
-    position: np.ndarray  # by row, its place among the cases; stale for other rows, which the case's own row reveals
+    position: np.ndarray  # by row: its place among the cases. It is never cleared, so check that case's `row`
 
 
 class Tally(NamedTuple):
+    """The result of `tally`, and its scratch space."""
+
     entries: np.ndarray  # ENTRY: the result, by ascending code; a code and label may repeat
-    unsorted: np.ndarray
-    cells: np.ndarray  # zero between calls, as are the next three
-    heads: np.ndarray
-    bits: np.ndarray
-    busy_words: np.ndarray
-    links: np.ndarray
+    unsorted: np.ndarray  # ENTRY
+    cells: np.ndarray  # weight by code and class. Zero between calls, as are the next three
+    heads: np.ndarray  # by code: 1 + the place in `unsorted` of its latest entry
+    bits: np.ndarray  # a bit for each code that has entries
+    busy_words: np.ndarray  # a bit for each word of `bits` that is not 0
+    links: np.ndarray  # by place in `unsorted`: 1 + the place of the previous entry with that code, or 0
     known: np.ndarray  # the weight of the entries, by class
 
 
@@ -59,7 +61,7 @@ def new_cases(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def new_sample(n_rows: int, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> Sample:
     sample = Sample(new_cases(rows, labels), np.empty(n_classes), np.zeros(n_rows, np.uint32))
-    survey(sample, True)
+    summarize(sample, True)
     return sample
 
 
@@ -84,7 +86,8 @@ def add_by_class(cases: np.ndarray, totals: np.ndarray) -> None:
 
 
 @kernel
-def survey(sample: Sample, any_sparse: bool) -> None:
+def summarize(sample: Sample, any_sparse: bool) -> None:
+    """Total the cases by class, and index them by row if a sparse column will need that."""
     fill(sample.totals, 0.0)
     add_by_class(sample.cases, sample.totals)
     if any_sparse:
@@ -93,7 +96,7 @@ def survey(sample: Sample, any_sparse: bool) -> None:
 
 @inline
 def _few_cases(ranks: Ranks, j: int, cases: np.ndarray) -> bool:
-    """Whether looking each case up in a thin column is quicker than walking the column."""
+    """Whether looking each case up in a sparse column is quicker than walking the column."""
     return 16 * len(cases) < ranks.columns[j]["size"]
 
 
@@ -106,7 +109,7 @@ def _look_up(ranks: Ranks, j: int, row: int) -> int:
 
 @inline
 def read_codes(ranks: Ranks, j: int, cases: np.ndarray, position: np.ndarray, out: np.ndarray) -> None:
-    """Write the code of each case. A thin column needs the cases' `position`."""
+    """Write the code of each case. A sparse column needs the cases' `position`."""
     codes = codes_of(ranks, j)
     if ranks.columns[j].default < 0:
         for i in range(len(cases)):
@@ -132,6 +135,7 @@ def _put(entries: np.ndarray, i: int, code: int, label: int, weight: float) -> N
 
 @pasted
 def _gather_sparse(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
+    """Fill `space.unsorted` from a sparse column, and return the number of entries."""
     codes, rows, cases, size = codes_of(ranks, j), rows_of(ranks, j), sample.cases, 0
     if _few_cases(ranks, j, cases):
         for i in range(len(cases)):

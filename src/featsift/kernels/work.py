@@ -21,6 +21,12 @@ _cores = functools.cache(joblib.cpu_count)
 _thread = threading.local()
 
 
+def _thread_limit() -> float:
+    """Return `NUMBA_NUM_THREADS`, which joblib sets in its worker processes to their share of the cores."""
+    limit = os.environ.get("NUMBA_NUM_THREADS", "")
+    return max(int(limit), 1) if limit.isdecimal() else float("inf")
+
+
 @functools.cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_cores(), thread_name_prefix="featsift")
@@ -37,13 +43,16 @@ def per_thread(make: Callable[[], T]) -> Callable[[], T]:
 
 
 class Work:
-    """The threads and the progress bar of one fit. `n_jobs=None` means every core, and -2 all but one."""
+    """The threads and the progress bar of one fit. `n_jobs=None` means every core, and -2 all but one.
+
+    A joblib worker's thread limit holds whatever `n_jobs` is.
+    """
 
     def __init__(self, n_jobs: int | None = None, progress: bool = False) -> None:
         if n_jobs == 0:
             raise ValueError("n_jobs must not be 0. Use 1 for one thread, or None for every core.")
         wanted = -1 if n_jobs is None else n_jobs
-        self.threads = wanted if wanted > 0 else max(1, _cores() + 1 + wanted)
+        self.threads = int(min(wanted if wanted > 0 else max(1, _cores() + 1 + wanted), _thread_limit()))
         self._show_from = time.monotonic() + PATIENCE_SECONDS if progress else float("inf")
         self._in_loop = False
 

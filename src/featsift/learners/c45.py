@@ -15,7 +15,7 @@ from featsift.kernels.work import Work
 from featsift.learners.base import Allowance, FoldScorer, Learner
 from featsift.learners.trees import TreeScorer, grow, probabilities
 from featsift.table.points import against, merge_points, vocabulary
-from featsift.table.ranking import bare_ranks, distinct_values, rank_table, refuse_huge_counts
+from featsift.table.ranking import compact_ranks, distinct_values, rank_table, refuse_huge_counts
 from featsift.table.store import Table
 from featsift.table.target import Target
 
@@ -76,7 +76,7 @@ class C45(Learner):
     def fit(self, X: Any, y: Any) -> Self:
         table, target = self._fit_data(X, y)
         work = Work(self.n_jobs, self.progress)
-        ranks = bare_ranks(table, work)
+        ranks = compact_ranks(table, work)
         nodes, self._counts = grow(
             table,
             self._training(ranks, target, None),
@@ -98,10 +98,10 @@ class C45(Learner):
         numeric, stride = inner[nodes["cut"][inner] >= 0], np.int64(table.n_rows + 1)
         used, place = np.unique(nodes["column"][numeric] * stride + nodes["cut"][numeric], return_inverse=True)
         columns, cuts = np.divmod(used, stride)
-        start, bare = starts(np.bincount(columns, minlength=len(self._columns))), ranks.columns["bare"]
-        thresholds, kept = np.empty(len(used)), ~bare[columns]
+        start, omitted = starts(np.bincount(columns, minlength=len(self._columns))), ranks.columns["values_omitted"]
+        thresholds, kept = np.empty(len(used)), ~omitted[columns]
         thresholds[kept] = ranks.values[(ranks.columns["value_start"][columns] + cuts)[kept]]
-        for k in np.flatnonzero(bare):
+        for k in np.flatnonzero(omitted):
             own = slice(start[k], start[k + 1])
             thresholds[own] = distinct_values(table, self._columns[k])[cuts[own]]
         nodes["cut"][numeric] = place - start[nodes["column"][numeric]]

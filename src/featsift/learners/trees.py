@@ -40,7 +40,7 @@ def grow(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes of the finished tree and their class counts."""
     grown = _split_all(training, labels, n_classes, work)
-    for j in np.flatnonzero(training.ranks.columns["bare"]):
+    for j in np.flatnonzero(training.ranks.columns["values_omitted"]):
         if len(which := np.flatnonzero(grown["column"] == j)):
             values = distinct_values(table, int(j))
             growing.place_cuts(values, np.ones(len(values), bool), which, grown)

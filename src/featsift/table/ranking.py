@@ -17,7 +17,7 @@ T = TypeVar("T")
 CHUNK_CELLS = 1 << 17  # columns are ranked a few at a time, in cache and without a copy of the whole table
 CELL_NS = 20
 MOST_COUNTS = 1 << 30
-MOST_KEPT_VALUES = 1 << 17  # for a column of `bare_ranks`
+MOST_KEPT_VALUES = 1 << 17  # for a column of `compact_ranks`
 
 
 def refuse_huge_counts(n_categories: int, n_classes: int) -> None:
@@ -63,13 +63,13 @@ def _rank(table: Table, start: int, stop: int) -> Ranks:
             lines = data.reshape(-1, n_rows)
             orders = _argsort(lines if unsorted.all() else lines[unsorted]).ravel()
         kernels.rank_by_order(raw, data, np.flatnonzero(unsorted), orders)
-    lengths = kernels.tighten(raw, listed)
+    lengths = kernels.pack(raw, listed)
     flat = [part if size == len(part) else part[:size].copy() for part, size in zip(raw[3:], lengths, strict=True)]
     return assemble(n_rows, columns, *flat)
 
 
 def _argsort(lines: np.ndarray) -> np.ndarray:
-    """Sort each line, gaps last. NumPy leaves its vectorised sort when it meets a NaN, and infinity cannot occur."""
+    """Sort each line, missing values last: as infinity, which cannot occur, since NaN slows NumPy's sort."""
     has_missing = np.isnan(lines)
     return (np.where(has_missing, np.inf, lines) if has_missing.any() else lines).argsort(axis=1)
 
@@ -99,17 +99,17 @@ def rank_table(table: Table, work: Work) -> Ranks:
     return table.ranks
 
 
-def bare_ranks(table: Table, work: Work) -> Ranks:
+def compact_ranks(table: Table, work: Work) -> Ranks:
     """Return the ranks without the values of any long numeric column, which are two thirds of their size.
 
     `distinct_values` gives those again, a column at a time.
     """
     if table.ranks is not None or table.is_sparse or table.n_rows <= MOST_KEPT_VALUES:
         return rank_table(table, work)
-    return _rank_in_waves(table, work, _bare)
+    return _rank_in_waves(table, work, _omit_values)
 
 
-def _bare(ranks: Ranks) -> Ranks:
+def _omit_values(ranks: Ranks) -> Ranks:
     column, n_values = ranks.columns[0], len(ranks.values)
     if len(ranks.columns) > 1 or n_values <= MOST_KEPT_VALUES or column["categorical"] or column["default"] >= 0:
         return ranks
@@ -119,7 +119,7 @@ def _bare(ranks: Ranks) -> Ranks:
         if (first[first] != first).any():  # a chain of such values, whose ends are apart
             return ranks
         ranks.codes[:] = first[ranks.codes]
-    column["bare"], column["near_ties"] = True, False
+    column["values_omitted"], column["near_ties"] = True, False
     return ranks._replace(values=np.empty(0))
 
 

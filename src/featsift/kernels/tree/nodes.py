@@ -129,7 +129,7 @@ def sprout(training: Training, tree: Tree, v: int, test: Record) -> bool:
     node.column, node.first_child, node.n_children = test.column, first, n_children
     if column.categorical:
         node.cut = -1
-    elif column.bare:
+    elif column.values_omitted:
         node.cut, node.memo = test.low, test.high
     else:
         values, present = values_of(training.ranks, test.column), training.present[column.value_start :]

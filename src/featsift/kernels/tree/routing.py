@@ -64,7 +64,7 @@ def _sort_out(ranks: Ranks, tree: Tree, node: Record, cases: np.ndarray) -> int:
     if node.cut >= 0:
         cut, missing = np.uint32(node.cut), np.uint32(column.n_values)
         for i in range(len(cases)):
-            branch[i] = (branch[i] > cut) + (branch[i] == missing)
+            branch[i] = np.uint32(branch[i] > cut) + np.uint32(branch[i] == missing)
     fill(sizes[: n_branches + 1], 0)
     for i in range(len(cases)):
         sizes[branch[i]] += 1
