@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV := .venv
 RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
-PYTEST := pytest -q -n auto --dist loadfile --nbval-lax tests notebooks/*.ipynb
+PYTEST := pytest -q -n auto --dist loadfile --nbval-lax --doctest-modules src/featsift tests notebooks/*.ipynb
 
 .PHONY: repro test lab bench bounds lowest install lock
 
@@ -43,5 +43,6 @@ $(VENV)/installed: requirements.lock pyproject.toml
 .git:
 	git init --quiet
 
+# On Python 3.11, the newest anndata would hold pandas back at version 2.
 lock:  ## pin the newest versions that pyproject.toml allows; needs uv
-	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.lock
+	echo 'pandas>=3.1' | uv pip compile -c - --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml -o requirements.lock
