@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from featsift.table.frames import plain_column, seconds_since_1970
 from featsift.table.store import Schema
 
 MOST_NUMBERS_AMONG_WORDS = 10  # as in "1, 2, 3, more"
@@ -20,6 +21,8 @@ def encode_columns(frame: pd.DataFrame, numbers: list[int], schema: Schema, lear
     lines, width, encode_one = {}, CELLS_AT_ONCE // len(frame), _learn_column if learn else _match_column
     text: dict[Any, list] = defaultdict(list)
     for j, (_, column) in zip(numbers, frame.items(), strict=True):
+        if column.dtype != object or not isinstance(column.array[0], str):  # text is not looked through twice
+            column = plain_column(column)
         kind = column.dtype
         if (
             width > 1
@@ -68,7 +71,7 @@ def _learn_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
     if word is not None and sum(not isinstance(value, str) for value in seen) > MOST_NUMBERS_AMONG_WORDS:
         raise ValueError(
             f"Column {schema.names[j]!r} has the word {word!r} among numbers. "
-            "Replace it by NaN if it means a gap, or make the column a Categorical if the numbers are codes."
+            "Replace it by NaN for a missing value, or make the column a Categorical if the numbers are codes."
         )
     order = np.argsort(seen if kind == "string" else seen.astype(str), kind="stable")
     schema.categorical[j], schema.ordered[j], schema.categories[j] = True, False, pd.Index(seen[order], dtype=object)
@@ -89,12 +92,10 @@ def _match_column(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
 
 
 def _numbers(column: pd.Series, j: int, schema: Schema) -> np.ndarray:
-    """Return a column as float64. Dates and durations count seconds."""
+    """Return a column as float64. Dates count seconds."""
     kind = infer_dtype(column, skipna=True)
-    if kind in ("datetime64", "datetime", "date"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if column.dtype.kind == "m" or kind == "timedelta":
-        column = pd.to_timedelta(column).dt.total_seconds()
+    if column.dtype.kind == "M":
+        return seconds_since_1970(column)
     if kind == "complex":
         raise ValueError(f"Complex data not supported: column {schema.names[j]!r}.")
     try:

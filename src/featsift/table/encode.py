@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from featsift.table.columns import encode_columns
+from featsift.table.frames import anndata_values, is_anndata, is_other_frame, to_pandas
 from featsift.table.store import Block, Schema, Table
 
 EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
@@ -30,7 +31,7 @@ def encode(X: Any, categorical_features: Any = "from_dtype") -> Table:
 
 
 def encode_like(X: Any, schema: Schema, extend: bool = False) -> Table:
-    """Encode new rows as the training rows were. A new category is a gap, unless `extend` adds it to the schema."""
+    """Encode new rows as the training rows were. A new category is missing, unless `extend` adds it to the schema."""
     if isinstance(X, Table):
         if X.schema.categories.keys() == schema.categories.keys() and all(
             X.schema.categories[j] is known for j, known in schema.categories.items()
@@ -51,8 +52,12 @@ def encode_like(X: Any, schema: Schema, extend: bool = False) -> Table:
 
 def as_container(X: Any) -> Any:
     """Return a DataFrame, sparse matrix, `Table` or 2-D array that is not empty, or raise scikit-learn's error."""
-    if not isinstance(X, pd.DataFrame | Table) and hasattr(X, "columns"):  # another library's frame
-        X = pd.DataFrame({name: np.asarray(X[name]) for name in getattr(X, "column_names", X.columns)})
+    if is_other_frame(X):
+        X = to_pandas(X)
+    elif is_anndata(X):
+        values = anndata_values(X)
+        as_frame = pd.DataFrame.sparse.from_spmatrix if sparse.issparse(values) else pd.DataFrame
+        X = as_frame(values, index=X.obs_names, columns=X.var_names)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     if isinstance(X, list | tuple):  # numpy would turn the numbers beside text into text
@@ -134,7 +139,7 @@ def _refuse_infinity(block: Block, schema: Schema) -> None:
             np.searchsorted(block.data.indptr, infinite.argmax(), "right") - 1 if listed else infinite.any(0).argmax()
         )
         name = schema.names[block.columns[first]]
-        raise ValueError(f"Column {name!r} contains infinity. Replace it by a number, or by NaN for a gap.")
+        raise ValueError(f"Column {name!r} contains infinity. Replace it by a number, or by NaN if it is missing.")
 
 
 def _exact_categories(table: Table) -> Table:
