@@ -1,6 +1,6 @@
 """Principal components as ranked features (Hall and Holmes, 2003, section 2.3)."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,66 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from featsift.kernels.work import Work
+from featsift.kernels.basics import TIE
+from featsift.learners.encoded import Encoder, column_sums, map_entries
 from featsift.selectors.base import resolve_size
-from featsift.table.design import Design
 from featsift.table.estimator import TableEstimator
+from featsift.table.store import Table
 
 PROJECTIONS = ("standard", "unit_range")
 NEGLIGIBLE = 1e-11  # a smaller eigenvalue is rounding
 LARGEST_SIDE = 20_000  # the matrix to decompose is 3 GB at this size
+MOST_DENSE_INDICATORS = 1 << 24  # cells
+
+
+class _ComponentEncoder(Encoder):
+    """Every category has an indicator, but the first of two. A missing category becomes the most frequent one."""
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.one_hot, self.n_jobs = True, n_jobs
+
+    def _taken_as_categories(self, table: Table) -> np.ndarray:
+        return table.categorical
+
+    def _assign_outputs(self, counts: np.ndarray) -> np.ndarray:
+        first, missing = self._first_slot[:-1], self._first_slot[1:] - 1
+        indicated = counts > 0
+        indicated[first[missing - first <= 2]] = False
+        outputs = np.where(indicated, indicated.cumsum() - 1, -1)
+        outputs[missing] = outputs[self._by_frequency(counts)[first]]
+        return outputs
+
+    def _too_large_for_dense(self, indicators: sparse.csc_array) -> bool:
+        return indicators.shape[0] * indicators.shape[1] > max(MOST_DENSE_INDICATORS, 8 * indicators.nnz)
+
+
+class _Scale(NamedTuple):
+    """Maps each encoded column x to (x − origin) / unit."""
+
+    origin: np.ndarray
+    unit: np.ndarray
+
+    def apply(self, matrix: Any) -> tuple[Any, np.ndarray]:
+        """Return a matrix and a row whose difference is the scaled matrix. A sparse one stays sparse."""
+        if not sparse.issparse(matrix):
+            return (matrix - self.origin) / self.unit, np.zeros(len(self.unit))
+        units = np.repeat(self.unit, np.diff(matrix.indptr))
+        return map_entries(matrix, lambda values: values / units), self.origin / self.unit
+
+
+def _standard_scale(matrix: Any) -> _Scale:
+    n_rows = matrix.shape[0]
+    mean = column_sums(matrix) / n_rows
+    if not sparse.issparse(matrix):
+        return _Scale(mean, np.sqrt(((matrix - mean) ** 2).sum(axis=0) / (n_rows - 1)))
+    sizes = np.diff(matrix.indptr)
+    squares = column_sums(map_entries(matrix, lambda values: (values - np.repeat(mean, sizes)) ** 2))
+    return _Scale(mean, np.sqrt((squares + (n_rows - sizes) * mean**2) / (n_rows - 1)))
+
+
+def _extremes(matrix: Any) -> list[np.ndarray]:
+    extremes = matrix.min(axis=0), matrix.max(axis=0)
+    return [np.ravel(extreme.toarray() if sparse.issparse(extreme) else extreme) for extreme in extremes]
 
 
 def _decompose(matrix: Any, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,15 +93,21 @@ def _decompose(matrix: Any, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class PrincipalComponents(TransformerMixin, TableEstimator):
     """Replace the columns by the eigenvectors of their correlation matrix, ranked by eigenvalue. The class is not used.
 
-    Gaps become the training mean or mode, categories become indicators, and constant columns are left out.
+    Missing values become the training mean or mode, categories become indicators, and constant columns are left out.
 
     Parameters
     ----------
     n_features_to_select : int, float, "all" or None
         How many components. None keeps the fewest that explain `variance`.
+    variance : float
+        A share of the total variance, in (0, 1].
     projection : {"standard", "unit_range"}
         "unit_range" applies the same eigenvectors to columns scaled to [0, 1]. Those scores are not principal
         components, but they are what Hall and Holmes's tables were made with.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask
+        Columns of numbers to take as categories. Text, booleans and Categoricals always are.
+    n_jobs : int or None
+        Threads for the encoding. None uses every core.
 
     Attributes
     ----------
@@ -59,6 +117,18 @@ class PrincipalComponents(TransformerMixin, TableEstimator):
         [component, encoded column], each with its largest loading positive.
     order_, scores_, n_features_
         As for a selector, over the kept components; the score is the eigenvalue.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, _ = load_iris(return_X_y=True)
+    >>> components = PrincipalComponents().fit(X)
+    >>> components.eigenvalues_.round(2).tolist()
+    [2.92, 0.91, 0.15, 0.02]
+    >>> components.transform(X).shape
+    (150, 2)
     """
 
     def __init__(
@@ -90,8 +160,7 @@ class PrincipalComponents(TransformerMixin, TableEstimator):
         table = self._fit_table(X)
         if table.n_rows < 2:
             raise ValueError("Principal components need two rows or more, but X has 1 sample.")
-        self._design = design = Design(table, Work(self.n_jobs))
-        matrix, mean = design.scaled(table, design.mean, design.deviation, Work(self.n_jobs))
+        matrix, mean = self._standardise(table)
         values, vectors = _decompose(matrix, mean)
         self.eigenvalues_ = np.pad(values, (0, matrix.shape[1] - len(values)))
         n_varying = int(np.count_nonzero(values))
@@ -114,10 +183,21 @@ class PrincipalComponents(TransformerMixin, TableEstimator):
         self.n_features_, self.order_, self.scores_ = size, np.arange(size), values[:size]
         return self
 
+    def _standardise(self, table: Table) -> tuple[Any, np.ndarray]:
+        """Learn the encoding and the scales, and return the standardised training rows as `_Scale.apply` does."""
+        self._encoder = _ComponentEncoder(n_jobs=self.n_jobs)
+        matrix = self._encoder.fit_transform(table)
+        low, high = _extremes(matrix)
+        # A constant column's mean, which fills its missing values, can be off in the last bit.
+        self._varying = np.flatnonzero(high - low > TIE * np.maximum(np.abs(low), np.abs(high)))
+        matrix = matrix[:, self._varying]
+        standard, unit_range = _standard_scale(matrix), _Scale(low[self._varying], (high - low)[self._varying])
+        self._scale = standard if self.projection == "standard" else unit_range
+        return standard.apply(matrix)
+
     def transform(self, X: Any) -> np.ndarray:
-        table, design = self._new_table(X), self._design
-        origin, unit = (design.mean, design.deviation) if self.projection == "standard" else (design.low, design.range)
-        matrix, offset = design.scaled(table, origin, unit, Work(self.n_jobs))
+        table = self._new_table(X)
+        matrix, offset = self._scale.apply(self._encoder.transform(table)[:, self._varying])
         return matrix @ self.components_.T - offset @ self.components_.T
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
