@@ -10,8 +10,21 @@ from featsift.kernels.ranks import Ranks
 from featsift.table.estimator import TableEstimator
 from featsift.table.target import Target
 
-# (base, jobs) -> hits [job, class]. A job (k, j) asks for the test rows that base[:k] and column j get right.
+# (base, jobs) -> scores [job, class], as `Trial` defines them. A job (k, j) is the subset of base[:k] and column j.
 FoldScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Trial(NamedTuple):
+    """One fold, and how to score a learner on it.
+
+    A class scores Σ log((1 − Σ floors)·P(class | row) + its floor) over its test rows. If `floors` is empty, it scores
+    the number of them that are predicted right.
+    """
+
+    target: Target
+    train: np.ndarray
+    test: np.ndarray
+    floors: np.ndarray
 
 
 class Allowance(NamedTuple):
@@ -43,9 +56,7 @@ class Learner(ClassifierMixin, TableEstimator):
         """Return [class, row] scores that rise with the probability."""
         raise NotImplementedError
 
-    def fold_scorer(
-        self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, allowance: Allowance
-    ) -> FoldScorer:
+    def fold_scorer(self, ranks: Ranks, trial: Trial, allowance: Allowance) -> FoldScorer:
         """Return a scorer for one fold."""
         raise NotImplementedError
 

@@ -1,19 +1,20 @@
-"""Naive Bayes over mixed columns with gaps."""
+"""Naive Bayes over mixed columns with missing values."""
 
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from featsift.kernels.basics import starts
 from featsift.kernels.bayes import likelihoods as kernels
+from featsift.kernels.bayes import subsets
 from featsift.kernels.ranks import AS_IS, BY_VALUE, Points, Ranks
-from featsift.kernels.tally import new_sample, new_tally
+from featsift.kernels.tally import Sample, new_sample, new_tally
 from featsift.kernels.work import Work
-from featsift.learners.base import Allowance, FoldScorer, Learner
+from featsift.learners.base import Allowance, FoldScorer, Learner, Trial
 from featsift.table.points import against, join_points, vocabulary
 from featsift.table.ranking import map_ranks, refuse_huge_counts
 from featsift.table.store import Table
-from featsift.table.target import Target
 
 BLOCK_ROWS = 8192
 
@@ -28,21 +29,57 @@ def _model_lines(ranks: Ranks) -> np.ndarray:
 
 
 class NaiveBayes(Learner):
-    """P(class | row) ∝ P(class) · Π P(value | class), leaving out the gaps.
+    """P(class | row) ∝ P(class) · Π P(value | class), leaving out missing values.
 
-    Categorical columns and the prior use Laplace's estimate. A numeric column is rounded to the mean gap δ between its
-    distinct values, and its likelihood is the mass within δ/2 under the class's normal curve, whose deviation is at
-    least δ/6.
+    The prior is Laplace's estimate. A numeric column is rounded to the mean step δ between its distinct values, and its
+    likelihood is the mass within δ/2 under the class's normal curve, whose deviation is at least δ/6.
+
+    Parameters
+    ----------
+    alpha : float
+        A positive number, added to the count of each category in each class. 1 is Laplace's estimate.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask
+        Columns of numbers to take as categories. Text, booleans and Categoricals always are.
+    n_jobs : int or None
+        Threads. None uses every core; the result is the same for any number.
+    progress : bool
+        Whether a fit that passes two seconds shows a bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes that occur, sorted.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"]})
+    >>> model = NaiveBayes().fit(X, ["out", "out", "in", "in"])
+    >>> model.predict_proba(X[:1]).round(2).tolist()
+    [[0.25, 0.75]]
     """
 
     _tie = kernels.CLASS_TIE
 
     def __init__(
-        self, *, categorical_features: Any = "from_dtype", n_jobs: int | None = None, progress: bool = True
+        self,
+        *,
+        alpha: float = 1.0,
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+        progress: bool = True,
     ) -> None:
+        self.alpha = alpha
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs
         self.progress = progress
+
+    def _trainer(self, ranks: Ranks, sample: Sample) -> kernels.Trainer:
+        if not (isinstance(self.alpha, Real) and 0 < float(self.alpha) < np.inf):
+            raise ValueError(f"alpha must be a positive number, not {self.alpha!r}.")
+        return kernels.Trainer(sample, float(self.alpha), new_tally(ranks, len(sample.totals)))
 
     def fit(self, X: Any, y: Any) -> Self:
         table, target = self._fit_data(X, y)
@@ -52,7 +89,7 @@ class NaiveBayes(Learner):
             lines = _model_lines(ranks)
             refuse_huge_counts(int(lines.sum()), target.n_classes)
             model = np.zeros((lines.sum(), target.n_classes))
-            kernels.fit_columns(ranks, sample, new_tally(ranks, target.n_classes), starts(lines), model)
+            kernels.fit_columns(ranks, self._trainer(ranks, sample), starts(lines), model)
             return model, lines, vocabulary(ranks)
 
         models, lines, known = zip(*map_ranks(table, fit_chunk, Work(self.n_jobs, self.progress)), strict=True)
@@ -77,11 +114,9 @@ class NaiveBayes(Learner):
 
         def add_chunk(ranks: Ranks, first: int) -> np.ndarray:
             known = self._vocabulary.between(first, first + len(ranks.columns))
-            ranks, sums = (
-                against(ranks, known, np.where(ranks.columns["categorical"], BY_VALUE, AS_IS)),
-                np.zeros((n_classes, n_rows)),
-            )
-            kernels.add_columns(ranks, self._start[first:], self._model, kernels.new_rows(sample, n_classes), sums)
+            ranks = against(ranks, known, np.where(ranks.columns["categorical"], BY_VALUE, AS_IS))
+            sums = np.zeros((n_classes, n_rows))
+            kernels.add_columns(ranks, self._start[first:], self._model, kernels.new_queries(sample, n_classes), sums)
             return sums
 
         return self._prior[:, None] + sum(map_ranks(table, add_chunk, work, "predicting"))
@@ -91,30 +126,36 @@ class NaiveBayes(Learner):
         odds = np.exp(evidence - evidence.max(axis=0))
         return (odds / odds.sum(axis=0)).T
 
-    def fold_scorer(
-        self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, allowance: Allowance
-    ) -> FoldScorer:
-        n_classes, n_columns, labels = target.n_classes, len(ranks.columns), target.codes
-        test = test[np.argsort(labels[test], kind="stable")]
-        learnt, tested = (new_sample(ranks.n_rows, rows, labels[rows], n_classes) for rows in (train, test))
+    def fold_scorer(self, ranks: Ranks, trial: Trial, allowance: Allowance) -> FoldScorer:
+        n_classes, n_columns, labels = trial.target.n_classes, len(ranks.columns), trial.target.codes
+        test = trial.test[np.argsort(labels[trial.test], kind="stable")]
+        learnt, tested = (new_sample(ranks.n_rows, rows, labels[rows], n_classes) for rows in (trial.train, test))
+        shape, counts_hits = (n_classes, len(test)), not len(trial.floors)
         n_slots = n_columns if allowance.revisits and 8 * n_columns * n_classes * len(test) <= allowance.at_first else 1
-        fold = kernels.Fold(
-            learnt,
-            kernels.new_rows(tested, n_classes),
-            starts(tested.totals.astype(np.int64)),
-            np.repeat(_log_prior(learnt.totals)[:, None], len(test), axis=1),
-            np.empty((n_slots, n_classes, len(test))),
-            np.full(n_slots, -1),
-            np.empty((_model_lines(ranks).max(), n_classes)),
-            np.empty(len(test)),
-            np.empty(len(test), np.int64),
-            np.zeros(1, np.int64),
+
+        def cache(n_slots: int) -> subsets.Columns:
+            return subsets.Columns(np.empty((n_slots, *shape)), np.full(n_slots, -1))
+
+        fold = subsets.Posteriors(
+            trainer=self._trainer(ranks, learnt),
+            test=kernels.new_queries(tested, n_classes),
+            class_bounds=starts(tested.totals.astype(np.int64)),
+            model=np.empty((_model_lines(ranks).max(), n_classes)),
+            logs=cache(n_slots if counts_hits else 1),
+            n_added=np.zeros(1, np.int64),
+            sums=np.repeat(_log_prior(learnt.totals)[:, None], len(test), axis=1),
+            by_case=np.empty(len(test)),
         )
-        space = new_tally(ranks, n_classes)
+        kernel = subsets.count_hits if counts_hits else subsets.sum_log_probabilities
+        space = (
+            np.empty(len(test), np.int64)
+            if counts_hits
+            else subsets.Odds(np.empty(shape), cache(n_slots), trial.floors)
+        )
 
-        def count_hits(base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-            hits = np.empty((len(jobs), n_classes), np.int64)
-            kernels.count_hits(ranks, fold, base, jobs, space, hits)
-            return hits
+        def score(base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
+            scores = np.empty((len(jobs), n_classes))
+            kernel(ranks, fold, base, jobs, space, scores)
+            return scores
 
-        return count_hits
+        return score

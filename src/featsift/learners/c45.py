@@ -12,7 +12,7 @@ from featsift.kernels.ranks import BY_INTERVAL, BY_VALUE, Points, Ranks
 from featsift.kernels.tally import mark_present, new_sample
 from featsift.kernels.tree.splits import EPSILON, Training
 from featsift.kernels.work import Work
-from featsift.learners.base import Allowance, FoldScorer, Learner
+from featsift.learners.base import Allowance, FoldScorer, Learner, Trial
 from featsift.learners.trees import TreeScorer, grow, probabilities
 from featsift.table.points import against, merge_points, vocabulary
 from featsift.table.ranking import compact_ranks, distinct_values, rank_table, refuse_huge_counts
@@ -21,28 +21,48 @@ from featsift.table.target import Target
 
 
 class C45(Learner):
-    """A decision tree by gain ratio, with a branch per category, fractional cases for gaps, and pessimistic pruning.
+    """A decision tree by gain ratio, with a branch per category and pessimistic pruning.
+
+    A row with a missing value goes down every branch, in parts.
 
     Parameters
     ----------
     confidence : float or None
         The confidence of the error estimates, up to 0.5. Lower prunes more, and None does not prune.
     min_leaf : int
-        A test needs two branches with at least this many rows.
+        A split needs two branches with at least this many rows.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask
+        Columns of numbers to take as categories. Text, booleans and Categoricals always are.
+    n_jobs : int or None
+        Threads. None uses every core; the result is the same for any number.
+    progress : bool
+        Whether a fit that passes two seconds shows a bar.
 
     Attributes
     ----------
+    classes_ : ndarray
+        The classes that occur, sorted.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
     n_nodes_, n_leaves_ : int
         The size of the tree, empty leaves included.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"sky": ["sun", "sun", "sun", "rain", "rain", "rain"], "wind": [3, 9, 4, 2, 8, 5]})
+    >>> print(C45().fit(X, ["out", "out", "out", "in", "in", "in"]).export_text())
+    sky = rain: in (3)
+    sky = sun: out (3)
     """
 
     _tie = EPSILON
 
     def __init__(
         self,
+        *,
         confidence: float | None = 0.25,
         min_leaf: int = 2,
-        *,
         categorical_features: Any = "from_dtype",
         n_jobs: int | None = None,
         progress: bool = True,
@@ -91,7 +111,7 @@ class C45(Learner):
         return self
 
     def _keep(self, nodes: np.ndarray, table: Table, ranks: Ranks) -> None:
-        """Renumber the tests over the columns and thresholds that the tree uses, and forget the other values."""
+        """Renumber the splits over the columns and thresholds that the tree uses, and forget the other values."""
         inner = np.flatnonzero(nodes["column"] >= 0)
         self._columns, nodes["column"][inner] = np.unique(nodes["column"][inner].astype(np.int64), return_inverse=True)
         ranks = ranks._replace(columns=ranks.columns[self._columns])
@@ -118,11 +138,9 @@ class C45(Learner):
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._evidence(X)[self._sorted].T
 
-    def fold_scorer(
-        self, ranks: Ranks, target: Target, train: np.ndarray, test: np.ndarray, allowance: Allowance
-    ) -> FoldScorer:
-        options = target.n_classes, self.confidence is not None, allowance
-        return TreeScorer(self._training(ranks, target, train), train, test, target.codes, options)
+    def fold_scorer(self, ranks: Ranks, trial: Trial, allowance: Allowance) -> FoldScorer:
+        training = self._training(ranks, trial.target, trial.train)
+        return TreeScorer(training, trial, self.confidence is not None, allowance)
 
     def export_text(self) -> str:
         """Return the tree, a branch to a line. A leaf shows its class, its training weight and its errors."""

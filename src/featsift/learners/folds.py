@@ -30,7 +30,8 @@ def make_folds(cv: Any, y: Any, groups: Any = None, random_state: Any = 0, n_rep
     n_folds = min(int(cv), n_rows if groups is None else len(set(np.asarray(groups).tolist())))
     if n_folds < 2 or n_repeats < 1:
         raise ValueError(f"Cross-validation needs two folds and one run or more, but has {n_folds} and {n_repeats}.")
-    random = np.random.default_rng(random_state) if isinstance(random_state, int) else check_random_state(random_state)
+    seeded = isinstance(random_state, int | np.integer)
+    random = np.random.default_rng(random_state) if seeded else check_random_state(random_state)
     folds = []
     for _ in range(n_repeats):
         fold_of = _deal(target, n_folds, random) if groups is None else _deal_groups(target, groups, n_folds, random)

@@ -13,7 +13,7 @@ from sklearn.metrics import check_scoring
 
 from featsift.kernels.basics import first_best
 from featsift.kernels.work import Work
-from featsift.learners.base import Allowance, FoldScorer, Learner
+from featsift.learners.base import Allowance, FoldScorer, Learner, Trial
 from featsift.learners.folds import Folds
 from featsift.table.encode import encode
 from featsift.table.estimator import TableEstimator
@@ -70,7 +70,8 @@ class SubsetScorer:
             most = BUDGET_BYTES // len(folds)
             first = min(most, table.n_rows * table.shape[1] // len(folds)) if table.is_sparse else most  # never dense
             self.incremental = [
-                estimator.fold_scorer(ranks, target, *fold, Allowance(first, most, revisits)) for fold in folds
+                estimator.fold_scorer(ranks, Trial(target, *fold, np.empty(0)), Allowance(first, most, revisits))
+                for fold in folds
             ]
         self.job_ns = 20.0 * table.n_rows
 

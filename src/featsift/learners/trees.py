@@ -4,17 +4,18 @@ import numpy as np
 
 from featsift.kernels.basics import power_of_two, starts
 from featsift.kernels.ranks import Ranks
-from featsift.kernels.tally import new_cases, new_tally
+from featsift.kernels.tally import new_cases
 from featsift.kernels.tree import growing, regrowing
-from featsift.kernels.tree.memo import new_live, new_memo
+from featsift.kernels.tree.memo import Finalists, new_live, new_memo
 from featsift.kernels.tree.nodes import CASES, NODES, Tree, new_tree
 from featsift.kernels.tree.routing import predict
-from featsift.kernels.tree.splits import TEST, Training
+from featsift.kernels.tree.splits import SPLIT, Training, new_split_space
 from featsift.kernels.work import Work, per_thread
+from featsift.learners.base import Allowance, Trial
 from featsift.table.ranking import distinct_values
 from featsift.table.store import Table
 
-BATCH_TESTS = 1 << 19
+BATCH_SPLITS = 1 << 19
 MOST_IDLE_CASES = 1 << 20  # room beyond this is given back as the waiting nodes dwindle
 MEMO_BYTES = 95  # for each unit of a memo's size
 
@@ -48,31 +49,30 @@ def grow(
 
 
 def _split_all(training: Training, labels: np.ndarray, n_classes: int, work: Work) -> np.ndarray:
-    ranks, n_columns, all_many = training.ranks, len(training.many), bool(training.many.all())
+    ranks, n_columns, all_many = training.ranks, len(training.many_valued), bool(training.many_valued.all())
     tree = _tree_for(ranks, n_classes, len(labels))
-    space = per_thread(
-        lambda: (new_tally(ranks, n_classes), np.zeros((4, n_classes)), np.zeros(ranks.n_rows, np.uint32))
-    )
+    space = per_thread(lambda: new_split_space(ranks, n_classes))
+    position = per_thread(lambda: np.zeros(ranks.n_rows, np.uint32))
     growing.start_tree(tree, new_cases(np.arange(len(labels)), labels))
-    waiting, width = np.zeros(1, np.int64), max(1, BATCH_TESTS // n_columns)
+    waiting, width = np.zeros(1, np.int64), max(1, BATCH_SPLITS // n_columns)
     case_ns = np.where(ranks.columns["categorical"], 1.5, 12).mean()
 
-    def offer(start: int, stop: int) -> None:
-        growing.offer_tests(training, tree, batch, (start, stop), space(), tests)
+    def find_splits(start: int, stop: int) -> None:
+        growing.find_splits(training, tree, batch, start, stop, space(), position())
 
     for _ in work.steps(None, "growing"):
         if not len(waiting):
             break
-        batch = waiting[:width]
-        tests = np.empty((len(batch), n_columns), TEST)
-        n_cases = (tree.nodes["stop"][batch] - tree.nodes["start"][batch]).sum()
-        work.run(offer, n_columns, 100 * len(batch) + case_ns * n_cases)
-        while len(tests):
+        nodes = waiting[:width]
+        batch = growing.Batch(nodes, np.empty((len(nodes), n_columns), SPLIT))
+        n_cases = (tree.nodes["stop"][nodes] - tree.nodes["start"][nodes]).sum()
+        work.run(find_splits, n_columns, 100 * len(nodes) + case_ns * n_cases)
+        while len(batch.nodes):
             first, open_nodes = tree.used[NODES], np.zeros(len(tree.nodes), bool)
-            done = growing.split_nodes(training, tree, waiting[: len(tests)], tests, all_many, open_nodes)
+            done = growing.split_nodes(training, tree, batch, all_many, open_nodes)
             waiting = np.concatenate([waiting[done:], first + np.flatnonzero(open_nodes[first : tree.used[NODES]])])
-            tests = tests[done:]
-            if len(tests):
+            batch = growing.Batch(batch.nodes[done:], batch.splits[done:])
+            if len(batch.nodes):
                 tree = _with_more_room(ranks, tree, waiting)
     return tree.nodes[: tree.used[NODES]]
 
@@ -110,15 +110,15 @@ def probabilities(ranks: Ranks, nodes: np.ndarray, counts: np.ndarray) -> np.nda
 class TreeScorer:
     """Scores subsets on one fold. A full memo is replaced by an empty one: larger, as long as its allowance lasts."""
 
-    def __init__(
-        self, training: Training, train: np.ndarray, test: np.ndarray, labels: np.ndarray, options: tuple
-    ) -> None:
-        self.training, (self.n_classes, simplify, self.allowance) = training, options
-        ranks, n_columns = training.ranks, len(training.many)
+    def __init__(self, training: Training, trial: Trial, simplify: bool, allowance: Allowance) -> None:
+        self.training, self.n_classes, self.allowance = training, trial.target.n_classes, allowance
+        train, test, labels = trial.train, trial.test, trial.target.codes
+        ranks, n_columns = training.ranks, len(training.many_valued)
         out = np.empty((len(test), self.n_classes))
-        self.fold = new_cases(train, labels[train]), new_cases(test, np.arange(len(test))), labels[test], out, simplify
-        offers = np.empty(n_columns + 1, TEST), np.empty(n_columns + 1, np.int64)
-        self.space = new_tally(ranks, self.n_classes), np.zeros((4, self.n_classes)), *offers, new_live(n_columns + 1)
+        cases = new_cases(train, labels[train]), new_cases(test, np.arange(len(test)))
+        self.fold = regrowing.FoldCases(*cases, labels[test], out, simplify, trial.floors)
+        finalists = Finalists(np.empty(n_columns + 1, SPLIT), np.empty(n_columns + 1, np.int64))
+        self.space = regrowing.RegrowSpace(new_split_space(ranks, self.n_classes), finalists, new_live(n_columns + 1))
         n_cases = max(len(train), len(test))
         self.tree = new_tree(
             ranks,
@@ -132,10 +132,10 @@ class TreeScorer:
         self.memo = new_memo(power_of_two(max(int(wanted), 1024)), self.n_classes)
 
     def __call__(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-        hits, done, just_emptied = np.empty((len(jobs), self.n_classes), np.int64), 0, False
+        scores, done, just_emptied = np.empty((len(jobs), self.n_classes)), 0, False
         while done < len(jobs):
-            asked = base, jobs[done:], hits[done:]
-            more, outcome = regrowing.count_hits(self.training, self.tree, self.memo, self.fold, asked, self.space)
+            asked = regrowing.Jobs(base, jobs[done:], scores[done:])
+            more, outcome = regrowing.score_subsets(self.training, self.tree, self.memo, self.fold, asked, self.space)
             done += more
             if outcome == regrowing.TREE_FULL:
                 self.tree = new_tree(
@@ -148,4 +148,4 @@ class TreeScorer:
                 ]
                 needed = 2 * size if just_emptied and not more else size
                 self.memo, just_emptied = new_memo(max([needed, *allowed]), self.n_classes), True
-        return hits
+        return scores

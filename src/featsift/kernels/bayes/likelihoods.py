@@ -1,4 +1,8 @@
-"""Naive Bayes: one column's model, its log-likelihoods, and the accuracy of a subset with one more column."""
+"""Naive Bayes: one column's model, and its log-likelihoods.
+
+A model is [line, class]. A categorical column has a line of log-likelihoods for each value, and a numeric one has the
+lines STEP, MEAN and DEVIATION, the last two in steps.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,28 +17,36 @@ from featsift.kernels.tally import Sample, Tally, read_codes, tally
 LOG_LEAST = math.log(1e-75)  # the floor of a likelihood
 NARROW = 0.04  # under this, the series in `_log_mass` is good to 3e-13
 CLASS_TIE = 1e-10  # log-posteriors this close are equal, whatever order their terms were added in
-STEP, MEAN, DEVIATION, NUMERIC_LINES = 0, 1, 2, 3  # a numeric column's model; a categorical one has a line per value
+STEP, MEAN, DEVIATION, NUMERIC_LINES = 0, 1, 2, 3
 N_RECENT = 256
 
 
-class Rows(NamedTuple):
+class Trainer(NamedTuple):
+    """Training rows, with space to fit a column to them."""
+
+    sample: Sample
+    alpha: float  # added to the count of each category in each class
+    space: Tally
+
+
+class Queries(NamedTuple):
     """Rows to classify, with space to do so."""
 
     sample: Sample
-    codes: np.ndarray
+    codes: np.ndarray  # by case, for the column in hand
     recent: np.ndarray  # [code % N_RECENT, class]: log-likelihoods already worked out, for the codes in `recent_codes`
     recent_codes: np.ndarray
     log_peaks: np.ndarray  # by class: the log-density at the mean
 
 
-def new_rows(sample: Sample, n_classes: int) -> Rows:
+def new_queries(sample: Sample, n_classes: int) -> Queries:
     codes = np.empty(len(sample.cases), np.uint32)
-    return Rows(sample, codes, np.empty((N_RECENT, n_classes)), np.empty(N_RECENT, np.int64), np.empty(n_classes))
+    return Queries(sample, codes, np.empty((N_RECENT, n_classes)), np.empty(N_RECENT, np.int64), np.empty(n_classes))
 
 
 @routine
-def _fit_categorical(entries: np.ndarray, known: np.ndarray, declared: bool, model: np.ndarray) -> None:
-    """Laplace's estimate. An undeclared value that no row has is outside the vocabulary, and says nothing."""
+def _fit_categorical(entries: np.ndarray, known: np.ndarray, declared: bool, alpha: float, model: np.ndarray) -> None:
+    """Additive smoothing. An undeclared value that no row has is outside the vocabulary, and says nothing."""
     n_values = len(model)
     for code in range(len(model)):
         fill(model[code], 0.0)
@@ -50,12 +62,13 @@ def _fit_categorical(entries: np.ndarray, known: np.ndarray, declared: bool, mod
             in_use |= model[code, label] > 0
         if in_use:
             for label in range(len(known)):
-                model[code, label] = np.log((model[code, label] + 1) / (known[label] + n_values))
+                likelihood = (model[code, label] + alpha) / (known[label] + alpha * n_values)
+                model[code, label] = max(np.log(likelihood), LOG_LEAST)
 
 
 @routine
 def _fit_numeric(entries: np.ndarray, known: np.ndarray, values: np.ndarray, model: np.ndarray) -> None:
-    """A normal curve for each class, over values rounded to the mean gap between them. Step 0 says nothing."""
+    """A normal curve for each class, over values rounded to the mean step between them. Step 0 says nothing."""
     means, deviations, span, n_steps = model[MEAN], model[DEVIATION], 0.0, 0
     for i in range(1, len(entries)):
         span += values[entries[i].code] - values[entries[i - 1].code]
@@ -84,11 +97,11 @@ def _fit_numeric(entries: np.ndarray, known: np.ndarray, values: np.ndarray, mod
 
 
 @routine
-def _fit(ranks: Ranks, j: int, sample: Sample, space: Tally, model: np.ndarray) -> None:
-    column = ranks.columns[j]
-    entries = space.entries[: tally(ranks, j, sample, space)]
+def fit_column(ranks: Ranks, j: int, trainer: Trainer, model: np.ndarray) -> None:
+    column, space = ranks.columns[j], trainer.space
+    entries = space.entries[: tally(ranks, j, trainer.sample, space)]
     if column.categorical:
-        _fit_categorical(entries, space.known, column.declared, model[: column.n_values])
+        _fit_categorical(entries, space.known, column.declared, trainer.alpha, model[: column.n_values])
     else:
         _fit_numeric(entries, space.known, values_of(ranks, j), model)
 
@@ -107,15 +120,15 @@ def _log_mass(model: np.ndarray, label: int, log_peak: float, steps: float) -> f
 
 
 @routine
-def _add_likelihoods(ranks: Ranks, j: int, model: np.ndarray, rows: Rows, out: np.ndarray) -> None:
-    """Add column j's log-likelihoods to `out` [class, case]. A gap adds nothing."""
-    column, codes = ranks.columns[j], rows.codes
+def add_likelihoods(ranks: Ranks, j: int, model: np.ndarray, queries: Queries, out: np.ndarray) -> None:
+    """Add column j's log-likelihoods to `out` [class, case]. A missing value adds nothing."""
+    column, codes = ranks.columns[j], queries.codes
     if not column.categorical and model[STEP, 0] == 0:
         return
-    read_codes(ranks, j, rows.sample.cases, rows.sample.position, codes)
-    fill(rows.recent_codes[: column.n_values], -1)
+    read_codes(ranks, j, queries.sample.cases, queries.sample.position, codes)
+    fill(queries.recent_codes[: column.n_values], -1)
     for label in range(0 if column.categorical else len(out)):
-        rows.log_peaks[label] = -np.log(model[DEVIATION, label] * math.sqrt(2 * math.pi))
+        queries.log_peaks[label] = -np.log(model[DEVIATION, label] * math.sqrt(2 * math.pi))
     for i in range(len(codes)):
         code = codes[i]
         if code == column.n_values:
@@ -123,80 +136,23 @@ def _add_likelihoods(ranks: Ranks, j: int, model: np.ndarray, rows: Rows, out: n
         if column.categorical:
             likelihoods = model[code]
         else:
-            likelihoods = rows.recent[code % N_RECENT]
-            if rows.recent_codes[code % N_RECENT] != code:
-                rows.recent_codes[code % N_RECENT] = code
+            likelihoods = queries.recent[code % N_RECENT]
+            if queries.recent_codes[code % N_RECENT] != code:
+                queries.recent_codes[code % N_RECENT] = code
                 steps = np.rint(ranks.values[column.value_start + code] / model[STEP, 0])
                 for label in range(len(out)):
-                    likelihoods[label] = _log_mass(model, label, rows.log_peaks[label], steps)
+                    likelihoods[label] = _log_mass(model, label, queries.log_peaks[label], steps)
         for label in range(len(out)):
             out[label, i] += likelihoods[label]
 
 
 @kernel
-def fit_columns(ranks: Ranks, sample: Sample, space: Tally, start: np.ndarray, model: np.ndarray) -> None:
+def fit_columns(ranks: Ranks, trainer: Trainer, start: np.ndarray, model: np.ndarray) -> None:
     for j in range(len(ranks.columns)):
-        _fit(ranks, j, sample, space, model[start[j] :])
+        fit_column(ranks, j, trainer, model[start[j] :])
 
 
 @kernel
-def add_columns(ranks: Ranks, start: np.ndarray, model: np.ndarray, rows: Rows, out: np.ndarray) -> None:
+def add_columns(ranks: Ranks, start: np.ndarray, model: np.ndarray, queries: Queries, out: np.ndarray) -> None:
     for j in range(len(ranks.columns)):
-        _add_likelihoods(ranks, j, model[start[j] :], rows, out)
-
-
-@inline
-def _challenge(label: int, sums: np.ndarray, extra: np.ndarray, best: np.ndarray, winner: np.ndarray) -> None:
-    for i in range(len(best)):
-        value = sums[i] + extra[i]
-        wins = value > best[i] + CLASS_TIE
-        best[i], winner[i] = (value if wins else best[i]), (label if wins else winner[i])
-
-
-class Fold(NamedTuple):
-    """One fold's state while a subset grows."""
-
-    train: Sample
-    test: Rows  # sorted by class
-    class_bounds: np.ndarray
-    sums: np.ndarray  # [class, test case]: log-posteriors given the columns added so far
-    columns: np.ndarray  # [slot, class, test case]: log-likelihoods; column j uses slot j % len(slots)
-    slots: np.ndarray  # the column in each slot
-    model: np.ndarray
-    best: np.ndarray
-    winner: np.ndarray
-    n_added: np.ndarray
-
-
-@routine
-def _slot_of(ranks: Ranks, j: int, fold: Fold, space: Tally) -> int:
-    slot = j % len(fold.slots)
-    likelihoods = fold.columns[slot]
-    if fold.slots[slot] != j:
-        fold.slots[slot] = j
-        for label in range(len(likelihoods)):
-            fill(likelihoods[label], 0.0)
-        _fit(ranks, j, fold.train, space, fold.model)
-        _add_likelihoods(ranks, j, fold.model, fold.test, likelihoods)
-    return slot
-
-
-@kernel
-def count_hits(ranks: Ranks, fold: Fold, base: np.ndarray, jobs: np.ndarray, space: Tally, hits: np.ndarray) -> None:
-    """For each job (k, j), count by class the test cases that `base[:k]` and column j get right. k never falls."""
-    for job in range(len(jobs)):
-        while fold.n_added[0] < jobs[job, 0]:
-            likelihoods = fold.columns[_slot_of(ranks, base[fold.n_added[0]], fold, space)]
-            for label in range(len(likelihoods)):
-                for i in range(likelihoods.shape[1]):
-                    fold.sums[label, i] += likelihoods[label, i]
-            fold.n_added[0] += 1
-        likelihoods = fold.columns[_slot_of(ranks, jobs[job, 1], fold, space)]
-        fill(fold.best, -np.inf)
-        for label in range(len(likelihoods)):
-            _challenge(label, fold.sums[label], likelihoods[label], fold.best, fold.winner)
-        for label in range(len(likelihoods)):
-            own, right = fold.winner[fold.class_bounds[label] : fold.class_bounds[label + 1]], 0
-            for i in range(len(own)):
-                right += own[i] == label
-            hits[job, label] = right
+        add_likelihoods(ranks, j, model[start[j] :], queries, out)

@@ -1,14 +1,23 @@
 """Growing one C4.5 tree, many nodes at a time, so that threads can share out the columns."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from featsift.kernels.basics import copy
 from featsift.kernels.jit import kernel
 from featsift.kernels.tally import Sample, index_cases
-from featsift.kernels.tree.nodes import CASES, NODES, Tree, load_root, plant, sprout, weigh, worth_splitting
+from featsift.kernels.tree.nodes import CASES, NODES, Tree, add_children, load_root, plant, weigh, worth_splitting
 from featsift.kernels.tree.pruning import collapse, prune
 from featsift.kernels.tree.routing import descend
-from featsift.kernels.tree.splits import Training, choose_test, last_left_code, offer_test
+from featsift.kernels.tree.splits import SplitSpace, Training, choose_split, find_split, last_left_code
+
+
+class Batch(NamedTuple):
+    """Nodes whose candidate splits are found together."""
+
+    nodes: np.ndarray
+    splits: np.ndarray  # SPLIT [node of the batch, column]
 
 
 @kernel
@@ -19,74 +28,74 @@ def start_tree(tree: Tree, cases: np.ndarray) -> None:
 
 
 @kernel
-def offer_tests(
-    training: Training, tree: Tree, batch: np.ndarray, columns: tuple, space: tuple, tests: np.ndarray
+def find_splits(
+    training: Training, tree: Tree, batch: Batch, start: int, stop: int, space: SplitSpace, position: np.ndarray
 ) -> None:
-    """Fill `tests` [node of the batch, column] for the range `columns`."""
-    (start, stop), (tallies, sides, position), any_sparse = columns, space, training.ranks.any_sparse
-    # A column stays in cache while it meets every node, unless thin columns make it worth indexing each node once.
+    """Fill in the batch's splits on the columns `start:stop`. `position` is this thread's own `Sample.position`."""
+    any_sparse = training.ranks.any_sparse
+    # A column stays in cache while it meets every node, unless sparse columns make it worth indexing each node once.
     width = min(stop - start, 64) if any_sparse else 1
     for first in range(start, stop, width):
-        for k in range(len(batch)):
-            node = tree.nodes[batch[k]]
-            sample = Sample(tree.cases[node.start : node.stop], tree.counts[batch[k]], position)
-            if any_sparse and (len(batch) > 1 or first == start):
+        for k in range(len(batch.nodes)):
+            node = tree.nodes[batch.nodes[k]]
+            sample = Sample(tree.cases[node.start : node.stop], tree.counts[batch.nodes[k]], position)
+            if any_sparse and (len(batch.nodes) > 1 or first == start):
                 index_cases(sample.cases, position)
             for j in range(first, min(first + width, stop)):
-                offer_test(training, j, sample, tallies, sides, tests[k, j])
+                find_split(training, j, sample, space, batch.splits[k, j])
 
 
 @kernel
-def split_nodes(
-    training: Training, tree: Tree, batch: np.ndarray, tests: np.ndarray, all_many: bool, out: np.ndarray
-) -> int:
-    """Split each node of the batch by its best test, and mark in `out` the children that are worth splitting.
+def split_nodes(training: Training, tree: Tree, batch: Batch, all_many: bool, out: np.ndarray) -> int:
+    """Split each node of the batch by its best split, and mark in `out` the children that are worth splitting.
 
+    Many-valued columns do not count toward the average gain, unless `all_many` says that there are no others.
     Return how many nodes were dealt with before the room ran out.
     """
-    for k in range(len(batch)):
-        v, gains, n_averaged = batch[k], 0.0, 0
-        for test in tests[k]:
-            if test.column >= 0 and (all_many or not training.many[test.column]):
-                gains += test.gain
+    for k in range(len(batch.nodes)):
+        v, gains, n_averaged = batch.nodes[k], 0.0, 0
+        for split in batch.splits[k]:
+            if split.column >= 0 and (all_many or not training.many_valued[split.column]):
+                gains += split.gain
                 n_averaged += 1
-        chosen = choose_test(tests[k], gains / n_averaged) if n_averaged else -1
+        chosen = choose_split(batch.splits[k], gains / n_averaged) if n_averaged else -1
         if chosen < 0:
             continue
         first = tree.used[NODES]
-        top = descend(training.ranks, tree, v, tree.used[CASES]) if sprout(training, tree, v, tests[k, chosen]) else -1
-        if top < 0:
+        added = add_children(training, tree, v, batch.splits[k, chosen])
+        free = descend(training.ranks, tree, v, tree.used[CASES]) if added else -1
+        if free < 0:
             tree.used[NODES] = first
             return k
-        tree.used[CASES] = top
+        tree.used[CASES] = free
         for u in range(first, tree.used[NODES]):
             weigh(tree, u)
             out[u] = worth_splitting(training, tree.nodes[u])
-    return len(batch)
+    return len(batch.nodes)
 
 
 @kernel
 def move_cases(source: np.ndarray, which: np.ndarray, tree: Tree) -> None:
     """Append some nodes' cases, whose ranges are still those in `source`, to the tree's own."""
     for v in which:
-        node, top = tree.nodes[v], tree.used[CASES]
-        copy(source[node.start : node.stop].view(np.uint64), tree.cases[top:].view(np.uint64))
-        node.start, node.stop = top, top + node.stop - node.start
+        node, free = tree.nodes[v], tree.used[CASES]
+        copy(source[node.start : node.stop].view(np.uint64), tree.cases[free:].view(np.uint64))
+        node.start, node.stop = free, free + node.stop - node.start
         tree.used[CASES] = node.stop
 
 
 @kernel
 def place_cuts(values: np.ndarray, present: np.ndarray, which: np.ndarray, nodes: np.ndarray) -> None:
-    """Give the tests on a bare column their thresholds, now that its values are at hand."""
+    """Give the splits on a column whose values were omitted their thresholds, now that the values are at hand."""
     for v in which:
-        nodes[v].cut = last_left_code(values, present, np.int64(nodes[v].cut), np.int64(nodes[v].memo))
+        nodes[v].cut = last_left_code(values, present, np.int64(nodes[v].cut), np.int64(nodes[v].next_code))
 
 
 @kernel
-def finish_tree(training: Training, tree: Tree, cases: np.ndarray, simplify: bool, doomed: np.ndarray) -> bool:
-    collapse(tree, doomed)
+def finish_tree(training: Training, tree: Tree, cases: np.ndarray, simplify: bool, pruned: np.ndarray) -> bool:
+    collapse(tree, pruned)
     load_root(tree, cases)
-    return prune(training, tree, simplify, doomed)
+    return prune(training, tree, simplify, pruned)
 
 
 @kernel

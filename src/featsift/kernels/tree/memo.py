@@ -1,7 +1,7 @@
 """What C4.5 remembers of one fold, between subsets that share most of their columns.
 
-The memo has a state for each node met so far: a set of cases, named by the tests that lead to it. The state keeps the
-offers of the shared columns that could ever be chosen, and a hash table keeps each candidate's offer.
+The memo has a state for each node met so far: a set of cases, named by the splits that lead to it. The state keeps the
+shared columns' candidate splits that could ever be chosen. A hash table keeps those of the other columns.
 """
 
 from typing import NamedTuple
@@ -10,37 +10,37 @@ import numpy as np
 
 from featsift.kernels.basics import Record
 from featsift.kernels.jit import inline
-from featsift.kernels.tree.splits import EPSILON, TEST, Training, choose_test
+from featsift.kernels.tree.splits import EPSILON, SPLIT, Training, choose_split
 
 STATE = np.dtype(
     [
         ("weight", "f8"),
         ("errors", "f8"),
-        ("gains", "f8"),  # the sum over the shared columns' offers, those of many-valued columns aside
+        ("gains", "f8"),  # the sum over the shared columns' splits, those of many-valued columns aside
         ("all_gains", "f8"),
-        ("start", "i8"),  # where its cases are, if they were put there in the current era
+        ("start", "i8"),  # where its cases are, if they were put there in the current generation
         ("stop", "i8"),
-        ("era", "i4"),
+        ("generation", "i4"),
         ("n_gains", "i4"),
         ("n_all_gains", "i4"),
-        ("n_seen", "i4"),  # how many of the shared columns have made their offer; -1 in a new state
-        ("front", "i4"),  # the first of the offers kept, which are chained in column order
+        ("n_seen", "i4"),  # how many of the shared columns have been tried; -1 in a new state
+        ("first_kept", "i4"),  # the first of the splits kept, which are chained in column order
     ],
     align=True,
 )
-STATES, TESTS, KEYS, RESULTS, ERA = 0, 1, 2, 3, 4
+STATES, SPLITS, KEYS, RESULTS, GENERATION = 0, 1, 2, 3, 4
 CLEARLY_BETTER = 100 * EPSILON
 
 
 class Memo(NamedTuple):
     states: np.ndarray  # STATE
-    tests: np.ndarray  # TEST
+    splits: np.ndarray  # SPLIT
     keys: np.ndarray  # a hash table of (state, column), and under negative keys of whole trees
-    places: np.ndarray  # by slot: in `tests` (-1 for no offer), or in `results`
-    results: np.ndarray  # [tree, class]: test cases right
+    places: np.ndarray  # by slot: in `splits` (-1 for no split), or in `results`
+    results: np.ndarray  # [tree, class]: see `FoldCases.floors`
     counts: np.ndarray  # [state, class]
-    doomed: np.ndarray  # see `collapse`
-    used: np.ndarray  # how many STATES, TESTS, KEYS and RESULTS; and the ERA, which ends when the cases are cleared
+    pruned: np.ndarray  # see `collapse`
+    used: np.ndarray  # how many STATES, SPLITS, KEYS and RESULTS; and the GENERATION: how often the cases were cleared
 
 
 def new_memo(size: int, n_classes: int) -> Memo:
@@ -48,64 +48,71 @@ def new_memo(size: int, n_classes: int) -> Memo:
     n_states = 4 * size // (n_classes + 6)
     memo = Memo(
         np.empty(n_states, STATE),
-        np.empty(size, TEST),
+        np.empty(size, SPLIT),
         np.zeros(size, np.int64),
         np.empty(size, np.int32),
-        np.empty((size // 16 // n_classes + 64, n_classes), np.int32),
+        np.empty((size // 16 // n_classes + 64, n_classes)),
         np.empty((n_states, n_classes)),
         np.zeros(max(size // 32, 256), np.uint64),
         np.array([1, 0, 0, 0, 0]),
     )
-    memo.states["n_seen"][0] = memo.states["era"][0] = -1
+    memo.states["n_seen"][0] = memo.states["generation"][0] = -1
     return memo
 
 
 @inline
 def share(training: Training, memo: Memo, state: Record, t: int) -> bool:
-    """Count an offer among the shared ones. Keep it unless a kept one would always be chosen in its place."""
-    test = memo.tests[t]
-    state.all_gains += test.gain
+    """Count split t among the state's shared ones. Keep it unless a kept one would always be chosen in its place."""
+    split = memo.splits[t]
+    state.all_gains += split.gain
     state.n_all_gains += 1
-    if not training.many[test.column]:
-        state.gains += test.gain
+    if not training.many_valued[split.column]:
+        state.gains += split.gain
         state.n_gains += 1
-    before, other = -1, state.front
+    before, other = -1, state.first_kept
     while other >= 0:
-        kept = memo.tests[other]
-        earlier = kept.column < test.column
-        if kept.gain >= test.gain and kept.ratio >= test.ratio + (0.0 if earlier else CLEARLY_BETTER):
+        kept = memo.splits[other]
+        earlier = kept.column < split.column
+        if kept.gain >= split.gain and kept.ratio >= split.ratio + (0.0 if earlier else CLEARLY_BETTER):
             return False
-        before, other = (other if earlier else before), kept.next
+        before, other = (other if earlier else before), kept.next_kept
     if before < 0:
-        test.next, state.front = state.front, t
+        split.next_kept, state.first_kept = state.first_kept, t
     else:
-        test.next, memo.tests[before].next = memo.tests[before].next, t
+        split.next_kept, memo.splits[before].next_kept = memo.splits[before].next_kept, t
     return True
 
 
+class Finalists(NamedTuple):
+    """Scratch space for `choose`."""
+
+    splits: np.ndarray  # SPLIT
+    places: np.ndarray  # of each in the memo
+
+
 @inline
-def choose(training: Training, memo: Memo, state: Record, t: int, all_many: bool, space: tuple) -> int:
-    """Return the place in the memo of the best of the state's offers and the candidate's offer t, or -1."""
-    offers, places = space
+def choose(training: Training, memo: Memo, state: Record, t: int, all_many: bool, space: Finalists) -> int:
+    """Return the place in the memo of the best of the state's splits and the added column's split t, or -1."""
+    splits, places = space
     gains, n_gains = (state.all_gains, state.n_all_gains) if all_many else (state.gains, state.n_gains)
-    if t >= 0 and (all_many or not training.many[memo.tests[t].column]):
-        gains, n_gains = gains + memo.tests[t].gain, n_gains + 1
-    size, other = 0, state.front
+    if t >= 0 and (all_many or not training.many_valued[memo.splits[t].column]):
+        gains, n_gains = gains + memo.splits[t].gain, n_gains + 1
+    size, other = 0, state.first_kept
     while other >= 0 or t >= 0:
-        if other < 0 or (t >= 0 and memo.tests[t].column < memo.tests[other].column):
+        if other < 0 or (t >= 0 and memo.splits[t].column < memo.splits[other].column):
             places[size], t = t, -1
         else:
-            places[size], other = other, memo.tests[other].next
-        offers[size] = memo.tests[places[size]]
+            places[size], other = other, memo.splits[other].next_kept
+        splits[size] = memo.splits[places[size]]
         size += 1
-    chosen = choose_test(offers[:size], gains / n_gains) if n_gains else -1
+    chosen = choose_split(splits[:size], gains / n_gains) if n_gains else -1
     return places[chosen] if chosen >= 0 else -1
 
 
 class Live(NamedTuple):
-    """The subset's columns, by their number in it, with those that may still offer a test at the front.
+    """The subset's columns, by their number in it, with those that may still have a split at the front.
 
-    A categorical column that offers none at a node offers none below it. So in a depth-first walk, a node's live
+    A categorical column that has none at a node has none below it. So in a depth-first walk, a node's live
     columns are the first few of `members`, and it need only pass their number to its children.
     """
 

@@ -1,7 +1,8 @@
 """A decision tree in flat arrays.
 
 Nothing here recurses, so a tree may be any number of levels deep. A kernel that runs out of nodes or of room for cases
-says so, and is called again with more.
+says so, and is called again with more. A node's cases are a range of `Tree.cases`. Splitting it puts its children's
+cases at `free`, the first place there that is not in use.
 """
 
 from typing import NamedTuple
@@ -17,25 +18,50 @@ from featsift.kernels.tree.splits import EPSILON, Training, last_left_code
 NODE = np.dtype(
     [
         ("weight", "f8"),
-        ("errors", "f8"),  # as a leaf
-        ("charge", "f8"),  # the errors of the leaves below: counted when collapsing, estimated when pruning
+        ("errors", "f8"),  # on the training cases, if it were a leaf
+        ("subtree_errors", "f8"),  # on the training cases, by the leaves below; set by `collapse`
+        ("estimated_errors", "f8"),  # on new cases, by the leaves below; set by `prune`
         ("share", "f8"),  # of the parent's cases with a known value
-        ("signature", "u8"),  # a hash of the tests below, once collapsed
+        ("signature", "u8"),  # a hash of the splits below, once collapsed
         ("start", "i8"),  # its cases; -1 until they have been sent down
         ("stop", "i8"),
         ("column", "i4"),  # -1 for a leaf
-        ("cut", "i4"),  # the last code that goes left; -1 for a categorical test
+        ("cut", "i4"),  # the last code that goes left; -1 for a categorical split
+        ("next_code", "i4"),  # the first code that the node's cases have on the right of `cut`, for `place_cuts`
         ("first_child", "i4"),
         ("n_children", "i4"),
         ("parent", "i4"),
-        ("memo", "i4"),  # its state in a memo; or, for `place_cuts`, the code above a test on a bare column
+        ("state", "i4"),  # its place in `Memo.states`
         ("absent", "?"),  # the branch of a value outside the vocabulary: no part of the tree
-        ("has_missing", "?"),  # some test below is on a column with gaps
+        ("has_missing", "?"),  # some split below is on a column with missing values
     ],
     align=True,
 )
-FRAME = np.dtype([("node", "i8"), ("start", "i8"), ("stop", "i8"), ("top", "i8"), ("note", "i8")])
+# A node that a depth-first walk has yet to finish. Each walk uses only the fields that it needs.
+FRAME = np.dtype(
+    [
+        ("node", "i8"),
+        ("start", "i8"),  # the cases that are being sent through the node
+        ("stop", "i8"),
+        ("free", "i8"),  # in `Tree.cases`, before the node is split
+        ("free_after", "i8"),  # and after
+        ("parent", "i8"),
+        ("n_live", "i8"),  # see `Live`
+        ("ancestor", "i8"),  # the path up from a node that has no cases yet
+        ("raised", "?"),  # pruning has moved the node up, so that its cases are no longer those it was grown from
+        ("children_done", "?"),
+    ],
+    align=True,
+)
 NODES, CASES, INDEXED = 0, 1, 2
+
+
+class Span(NamedTuple):
+    """Places in `Tree.cases`: a range of cases to split, and where the result may go."""
+
+    start: int
+    stop: int
+    free: int
 
 
 class Tree(NamedTuple):
@@ -66,10 +92,11 @@ def new_tree(ranks: Ranks, n_classes: int, n_nodes: int, n_cases: int) -> Tree:
 
 
 @inline
-def push(frames: np.ndarray, depth: int, node: int, span: tuple, note: int) -> int:
+def push(frames: np.ndarray, depth: int, node: int, span: Span, parent: int) -> int:
+    """Stack a node with the cases that reach it, and return the new depth."""
     frame = frames[depth]
-    frame.node, frame.note = node, note
-    frame.start, frame.stop, frame.top = span
+    frame.node, frame.parent = node, parent
+    frame.start, frame.stop, frame.free = span
     return depth + 1
 
 
@@ -78,7 +105,7 @@ def plant(tree: Tree) -> None:
     """Start again from a root whose cases are not there yet."""
     root = tree.nodes[0]
     root.column = root.start = root.parent = -1
-    root.memo, root.absent, root.share = 0, False, 1.0
+    root.state, root.absent, root.share = 0, False, 1.0
     tree.used[NODES], tree.used[INDEXED] = 1, -1
 
 
@@ -108,6 +135,7 @@ def weight_and_errors(counts: np.ndarray) -> tuple[float, float]:
 
 @inline
 def weigh(tree: Tree, v: int) -> None:
+    """Set node v's class counts, weight and errors from its cases."""
     node = tree.nodes[v]
     fill(tree.counts[v], 0.0)
     add_by_class(tree.cases[node.start : node.stop], tree.counts[v])
@@ -120,23 +148,23 @@ def worth_splitting(training: Training, node: Record) -> bool:
 
 
 @inline
-def sprout(training: Training, tree: Tree, v: int, test: Record) -> bool:
-    """Give node v the test and its children, if there is room for them."""
-    node, column = tree.nodes[v], training.ranks.columns[test.column]
+def add_children(training: Training, tree: Tree, v: int, split: Record) -> bool:
+    """Give node v the split and its children, if there is room for them."""
+    node, column = tree.nodes[v], training.ranks.columns[split.column]
     first, n_children = tree.used[NODES], column.n_values if column.categorical else 2
     if first + n_children > len(tree.nodes):
         return False
-    node.column, node.first_child, node.n_children = test.column, first, n_children
+    node.column, node.first_child, node.n_children = split.column, first, n_children
     if column.categorical:
         node.cut = -1
     elif column.values_omitted:
-        node.cut, node.memo = test.low, test.high
+        node.cut, node.next_code = split.low, split.high
     else:
-        values, present = values_of(training.ranks, test.column), training.present[column.value_start :]
-        node.cut = last_left_code(values, present, np.int64(test.low), np.int64(test.high))
+        values, present = values_of(training.ranks, split.column), training.present[column.value_start :]
+        node.cut = last_left_code(values, present, np.int64(split.low), np.int64(split.high))
     for b in range(n_children):
         child = tree.nodes[first + b]
-        child.column, child.start, child.parent = -1, -1, v
+        child.column, child.start, child.parent, child.state = -1, -1, v, 0
         child.absent = column.categorical and not training.present[column.value_start + b]
     tree.used[NODES] += n_children
     return True

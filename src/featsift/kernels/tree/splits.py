@@ -1,4 +1,4 @@
-"""C4.5's tests: what each attribute offers at a node, and which offer is taken (Quinlan, 1993; release 8, 1996)."""
+"""C4.5's candidate splits at a node, and the choice among them (Quinlan, 1993; release 8, 1996)."""
 
 from typing import NamedTuple
 
@@ -8,19 +8,19 @@ from featsift.kernels.basics import ONE, TIE, Record, copy, count_below, fill
 from featsift.kernels.entropy import NLogN, x_log_x
 from featsift.kernels.jit import inline, routine
 from featsift.kernels.ranks import Ranks, apart, values_of
-from featsift.kernels.tally import Sample, Tally, count_cells, fits_in_cells, tally
+from featsift.kernels.tally import Sample, Tally, count_cells, fits_in_cells, new_tally, tally
 
 EPSILON = 1e-6  # C4.5's slack when it compares weights, gains and ratios
 
-TEST = np.dtype(
+SPLIT = np.dtype(
     [
         ("gain", "f8"),
         ("ratio", "f8"),
-        ("column", "i4"),  # -1 if no test is offered
-        ("low", "i4"),  # a numeric test falls between these two codes
+        ("column", "i4"),  # -1 if the column has no candidate split
+        ("low", "i4"),  # a numeric split falls between these two codes
         ("high", "i4"),
-        ("next", "i4"),  # these two serve the memo
-        ("child", "i4"),
+        ("next_kept", "i4"),  # in a memo: the next split that the same state keeps, or -1
+        ("first_state", "i4"),  # in a memo: the state of its first child, or -1 if it has never been chosen
     ],
     align=True,
 )
@@ -32,11 +32,30 @@ class Training(NamedTuple):
     ranks: Ranks
     table: NLogN
     present: np.ndarray  # by value: in the vocabulary
-    many: np.ndarray  # by column: categorical, with values for 30% of the rows
+    many_valued: np.ndarray  # by column: categorical, with values for 30% of the rows
     n_classes: int  # declared ones included
-    least_branch: float
+    least_branch: float  # the weight that two branches of a split must each have
     confidence: float
     z: float  # the normal deviate of `confidence`
+
+
+class SplitSpace(NamedTuple):
+    """One thread's scratch space for `find_split`."""
+
+    tally: Tally
+    sides: np.ndarray  # [(left, right, x·log x of left, of right), class]; the first line is zero between calls
+
+
+def new_split_space(ranks: Ranks, n_classes: int) -> SplitSpace:
+    return SplitSpace(new_tally(ranks, n_classes), np.zeros((4, n_classes)))
+
+
+class Unsplit(NamedTuple):
+    """A node before its split on one column."""
+
+    weight: float
+    n_known: float  # the weight of the cases that have a value in the column
+    impurity: float  # their weight × their class entropy
 
 
 @inline
@@ -49,7 +68,10 @@ def _sum_x_log_x(table: NLogN, weights: np.ndarray) -> float:
 
 @inline
 def _by_value(training: Training, entries: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
-    """Return Σ K_b·H(class in b) and Σ K_b·log K_b, or a negative impurity if no two branches are large enough."""
+    """Return the impurity Σ K_b·H(class in b), and Σ K_b·log K_b, where K_b is the weight of branch b.
+
+    The impurity is negative if no two branches are large enough.
+    """
     impurity = parts = 0.0
     large = first = 0
     while first < len(entries):
@@ -71,7 +93,7 @@ def _by_value(training: Training, entries: np.ndarray, counts: np.ndarray) -> tu
 def _by_value_from_cells(
     training: Training, n_values: int, cells: np.ndarray, known: np.ndarray
 ) -> tuple[float, float]:
-    """As `_by_value`, from the table of `count_cells`, which it clears. Takes the gaps out of `known`."""
+    """As `_by_value`, from the table of `count_cells`, which it clears. Takes the missing values out of `known`."""
     impurity = parts = 0.0
     large, cell = 0, np.uint64(0)
     for _ in range(n_values):
@@ -83,17 +105,19 @@ def _by_value_from_cells(
             cell += ONE
         parts += x_log_x(training.table, weight)
         large += weight >= training.least_branch - EPSILON
-    has_missing = cells[cell:]
+    missing = cells[cell:]
     for label in range(len(known)):
-        known[label] -= has_missing[label]
-        has_missing[label] = 0.0
+        known[label] -= missing[label]
+        missing[label] = 0.0
     return (max(impurity + parts, 0.0) if large >= 2 else -1.0), parts
 
 
 @inline
-def _by_threshold(training: Training, j: int, entries: np.ndarray, node: tuple, sides: np.ndarray) -> tuple:
+def _by_threshold(
+    training: Training, j: int, entries: np.ndarray, node: Unsplit, space: SplitSpace
+) -> tuple[float, float, int, int]:
     """Return the best position's impurity, its Σ K_b·log K_b, the position, and the number that are admissible."""
-    known, n_known, weight, impurity = node
+    (weight, n_known, impurity), known, sides = node, space.tally.known, space.sides
     table, left, right, left_terms, right_terms = training.table, sides[0], sides[1], sides[2], sides[3]
     values, near_ties = values_of(training.ranks, j), training.ranks.columns[j].near_ties
     least = max(min(0.1 * n_known / training.n_classes, 25.0), training.least_branch) - EPSILON
@@ -128,19 +152,19 @@ def _by_threshold(training: Training, j: int, entries: np.ndarray, node: tuple, 
 
 
 @routine
-def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: np.ndarray, test: Record) -> None:
-    """Write column j's test at a node to `test`. `sides` is [4, class], and its first line is zero between calls."""
-    column, table, known = training.ranks.columns[j], training.table, space.known
-    test.column = test.next = test.child = -1
+def find_split(training: Training, j: int, sample: Sample, space: SplitSpace, split: Record) -> None:
+    """Write column j's candidate split of a node's cases to `split`."""
+    column, table, counted, known = training.ranks.columns[j], training.table, space.tally, space.tally.known
+    split.column = split.next_kept = split.first_state = -1
     if column.categorical and fits_in_cells(training.ranks, j, sample):
-        count_cells(training.ranks, j, sample, space.cells)
+        count_cells(training.ranks, j, sample, counted.cells)
         copy(sample.totals, known)
-        entries, (after, parts) = space.entries, _by_value_from_cells(training, column.n_values, space.cells, known)
+        entries, (after, parts) = counted.entries, _by_value_from_cells(training, column.n_values, counted.cells, known)
     else:
-        entries = space.entries[: tally(training.ranks, j, sample, space)]
+        entries = counted.entries[: tally(training.ranks, j, sample, counted)]
         if len(entries) < 2 or entries[0].code == entries[len(entries) - 1].code:
             return
-        after, parts = _by_value(training, entries, sides[0]) if column.categorical else (0.0, 0.0)
+        after, parts = _by_value(training, entries, space.sides[0]) if column.categorical else (0.0, 0.0)
     if after < 0:
         return
     weight = n_known = 0.0
@@ -151,24 +175,24 @@ def offer_test(training: Training, j: int, sample: Sample, space: Tally, sides: 
     if column.categorical:
         gain = (before - after) / weight
     else:
-        after, parts, best, admissible = _by_threshold(training, j, entries, (known, n_known, weight, before), sides)
+        after, parts, best, admissible = _by_threshold(training, j, entries, Unsplit(weight, n_known, before), space)
         if best == 0:
             return
-        gain = (before - after - np.log2(admissible)) / weight  # release 8 charges for the choice of threshold
+        gain = (before - after - np.log2(admissible)) / weight  # release 8's penalty for choosing a threshold
         if gain < EPSILON:
             return
-        test.low, test.high = entries[best - 1].code, entries[best].code
+        split.low, split.high = entries[best - 1].code, entries[best].code
     split_entropy = (x_log_x(table, weight) - parts - x_log_x(table, weight - n_known)) / weight
-    test.column, test.gain, test.ratio = j, gain, gain / split_entropy
+    split.column, split.gain, split.ratio = j, gain, gain / split_entropy
 
 
 @inline
-def choose_test(tests: np.ndarray, mean_gain: float) -> int:
-    """Of tests in column order, return the place of the best gain ratio among those of average gain, or -1."""
+def choose_split(splits: np.ndarray, mean_gain: float) -> int:
+    """Of splits in column order, return the place of the best gain ratio among those of average gain, or -1."""
     chosen, best = -1, 0.0
-    for i in range(len(tests)):
-        if tests[i].column >= 0 and tests[i].gain >= mean_gain - 1e-3 and tests[i].ratio > best + EPSILON:
-            chosen, best = i, tests[i].ratio
+    for i in range(len(splits)):
+        if splits[i].column >= 0 and splits[i].gain >= mean_gain - 1e-3 and splits[i].ratio > best + EPSILON:
+            chosen, best = i, splits[i].ratio
     return chosen
 
 
