@@ -17,7 +17,7 @@ import featsift as fs
 every_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 every_selector = pytest.mark.parametrize("name", SELECTORS)
 WITH_FOLDS = ["Wrapper-NB", "Wrapper-C45", "RankCV", "AutoSelect"]
-NUMERIC_TARGETS = ["InfoGain", "MRMR", "TransductiveMRMR", "JMI", "CMIM", "FCBF", "AutoSelect"]
+NUMERIC_TARGETS = [name for name in SELECTORS if name not in ("ReliefF", "Wrapper-NB", "Wrapper-C45", "RankCV")]
 
 
 def ranked(name, X, y, **options):
@@ -315,7 +315,7 @@ def test_amounts_are_not_taken_for_classes_or_categories():
     prices = [Decimal(f"{value:.2f}") for value in X["b"]]
     assert_array_equal(fs.InfoGain().fit(X, prices).scores_, fs.InfoGain().fit(X, list(map(float, prices))).scores_)
     with pytest.raises(ValueError, match="the target is numeric"):
-        fs.CFS().fit(X, (X["b"] * 1e5).astype(int))
+        fs.CFS(as_published=True).fit(X, (X["b"] * 1e5).astype(int))
     with pytest.raises(ValueError, match="dates"):
         fs.InfoGain().fit(X, pd.date_range("2020-01-01", periods=100))
     with pytest.raises(ValueError, match=r"'a' has the word '\?' among numbers"):

@@ -61,8 +61,7 @@ def test_numeric_targets(name):
     X = np.random.default_rng(0).normal(size=(200, 5))
     assert ESTIMATORS[name]().fit(X, X[:, 3] + X[:, 0] / 9).order_[0] == 3
     whole = np.rint(50 * X[:, 3])
-    with pytest.raises(ValueError, match="target_type"):
-        ESTIMATORS[name]().fit(X, whole)
+    assert ESTIMATORS[name]().fit(X, whole).order_[0] == 3
     assert ESTIMATORS[name](target_type="numeric").fit(X, whole).order_[0] == 3
 
 

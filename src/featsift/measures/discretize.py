@@ -75,7 +75,7 @@ class Rule:
 
 def as_levels(target: Target) -> Target:
     """Return classes as they are, and a numeric target in the bins that a numeric column would get."""
-    if target.classes is not None:
+    if not target.is_numeric:
         return target
     ranks = rank_table(encode(target.codes[:, None]), Work(1))
     cuts = Rule("bins", target).cut(ranks)
@@ -106,6 +106,6 @@ def cuts_by(discretizer: Any, table: Table, target: Target, work: Work) -> Cuts:
     return Cuts(np.concatenate(points).astype(np.float64), starts(sizes), as_is.copy())
 
 
-def learn_cuts(X: Any, y: Any, rule: Any, n_jobs: int | None = None) -> Cuts:
+def learn_cuts(X: Any, y: Any, rule: Any, n_jobs: int | None = None, as_published: bool = False) -> Cuts:
     """Learn the cuts that a selector with `discretizer=rule` would, to pass to it in the rule's place."""
     return cuts_by(rule, encode(X), Target.from_data(y), Work(n_jobs))

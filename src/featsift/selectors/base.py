@@ -16,7 +16,9 @@ from featsift.kernels.basics import descending
 from featsift.kernels.work import Work
 from featsift.measures.information import Information
 from featsift.measures.orders import put_first
+from featsift.table.encode import as_container
 from featsift.table.estimator import TableEstimator
+from featsift.table.frames import is_other_frame, take_columns
 from featsift.table.store import Table
 from featsift.table.target import Target
 
@@ -167,16 +169,32 @@ class Selector(SelectorMixin, TableEstimator):
     def transform(self, X: Any) -> Any:
         """Return the kept columns in their original order.
 
-        A DataFrame with columns other than numbers stays a DataFrame, so that the next step still knows its categories.
+        X has all the columns that were fitted or, if it is a frame, it may have only the kept ones. A DataFrame with
+        columns other than numbers stays a DataFrame, so that the next step still knows its categories. A polars or
+        Arrow table stays one.
         """
-        columns, X = self.get_support(indices=True), self._check_columns(X)
+        columns, given, X = self.get_support(indices=True), X, as_container(X)
+        if (places := self._places_among_kept(X, columns)) is None:
+            self._check_columns(X)
+        else:
+            columns = places
         if isinstance(X, Table):
             return X.select(columns)
         if not isinstance(X, pd.DataFrame):
             return X.tocsr()[:, columns] if sparse.issparse(X) and X.format != "csc" else X[:, columns]
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if is_other_frame(given) and output != "pandas":
+            return take_columns(given, columns)
         plain = output == "default" and all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(X.dtypes))
         return X.iloc[:, columns].to_numpy() if plain else X.iloc[:, columns]
+
+    def _places_among_kept(self, X: Any, kept: np.ndarray) -> np.ndarray | None:
+        """If X is a frame of the kept columns alone, in any order, return where each of them is."""
+        labels = self._schema.labels
+        if not isinstance(X, pd.DataFrame) or labels is None or not X.shape[1] == len(kept) < len(labels):
+            return None
+        places = X.columns.get_indexer(labels[kept]) if X.columns.is_unique else np.array([-1])
+        return places if (places >= 0).all() else None
 
     def summary(self) -> pd.DataFrame:
         """Return a row for each feature, best first: its rank, whether it is kept, its score, and why."""
@@ -249,29 +267,6 @@ class MDLSelector(InformationSelector):
         self.n_features_to_select = n_features_to_select
         self.discretizer = discretizer
         self.target_type = target_type
-        self.as_published = as_published
-        self.categorical_features = categorical_features
-        self.always_keep = always_keep
-        self.n_jobs = n_jobs
-        self.progress = progress
-
-
-class SubsetFilter(Selector):
-    """A selector that scores whole subsets of discretized columns, for classes only."""
-
-    def __init__(
-        self,
-        n_features_to_select: int | float | str | None = None,
-        *,
-        discretizer: Any = "mdl",
-        as_published: bool = False,
-        categorical_features: Any = "from_dtype",
-        always_keep: Any = None,
-        n_jobs: int | None = None,
-        progress: bool = True,
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.discretizer = discretizer
         self.as_published = as_published
         self.categorical_features = categorical_features
         self.always_keep = always_keep

@@ -104,6 +104,8 @@ class MarkovBlanket(Selector):
         Forward adds the feature that says most beyond the chosen features most correlated with it.
     """
 
+    _published_for_classes = True
+
     def __init__(
         self,
         n_features_to_select: int | float | str | None = None,
@@ -111,6 +113,7 @@ class MarkovBlanket(Selector):
         blanket_size: int = 2,
         direction: str = "backward",
         discretizer: Any = "bins",
+        target_type: str = "auto",
         as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
@@ -121,6 +124,7 @@ class MarkovBlanket(Selector):
         self.blanket_size = blanket_size
         self.direction = direction
         self.discretizer = discretizer
+        self.target_type = target_type
         self.as_published = as_published
         self.categorical_features = categorical_features
         self.always_keep = always_keep

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsift.kernels.basics import TIE, descending
 from featsift.measures.information import Information
-from featsift.selectors.base import Ranking, SubsetFilter, Task
+from featsift.selectors.base import MDLSelector, Ranking, Task
 from featsift.selectors.search import Criterion, forward
 
 NEGLIGIBLE = 1e-6  # a smaller uncertainty with the class counts as none
@@ -95,12 +95,14 @@ def locally_predictive(merit: Merit, subset: tuple[int, ...]) -> tuple[list[int]
     return members, covered_by
 
 
-class CFS(SubsetFilter):
+class CFS(MDLSelector):
     """Prefer features that go with the class and not with each other, by symmetrical uncertainty.
 
     With a size, features are ranked by forward selection. Without one, a best-first search finds a subset, and the
     locally predictive features join it. `scores_` is the merit once a feature is added.
     """
+
+    _published_for_classes = True
 
     def _rank(self, task: Task) -> Ranking:
         merit = Merit(task.information(self.discretizer))

@@ -6,7 +6,7 @@ from featsift.kernels.basics import starts
 from featsift.kernels.counting import partition as kernels
 from featsift.kernels.work import per_thread
 from featsift.measures.information import Information
-from featsift.selectors.base import Ranking, SubsetFilter, Task
+from featsift.selectors.base import MDLSelector, Ranking, Task
 from featsift.selectors.search import Criterion, forward
 
 
@@ -75,12 +75,14 @@ class Agreement(Criterion):
         return len(scores) if self.misfits == self.least_misfits else None
 
 
-class Consistency(SubsetFilter):
+class Consistency(MDLSelector):
     """Add the feature that best divides the rows into groups of one class.
 
     By default it keeps the shortest prefix that is as consistent as all columns. Ties are frequent and go to the
     earlier column, so from there on the ranking is only column order. A gap is one more value.
     """
+
+    _published_for_classes = True
 
     def _rank(self, task: Task) -> Ranking:
         return forward(task, Agreement(task.information(self.discretizer)), task.size)

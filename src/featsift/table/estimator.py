@@ -1,5 +1,6 @@
 """What every estimator does with its input."""
 
+import pickle
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from featsift import __version__
 from featsift.table.encode import as_container, encode, encode_like
 from featsift.table.store import Schema, Table
 from featsift.table.target import Target, as_classes
@@ -20,6 +22,21 @@ class TableEstimator(BaseEstimator):
     n_jobs: int | None
     n_features_in_: int
     _schema: Schema
+    _published_for_classes = False  # with `as_published`, the method refuses a numeric target unless told its type
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_featsift_version": __version__}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Refuse another version's pickle: kernels check no bounds, so arrays in another layout are unsafe."""
+        state = dict(state)
+        if (version := state.pop("_featsift_version", None)) != __version__:
+            origin = f"featsift {version}" if version else "an earlier version of featsift"
+            raise pickle.UnpicklingError(
+                f"This {type(self).__name__} was pickled by {origin}, and this is featsift {__version__}. "
+                "Fit it again, or load it with the version that saved it."
+            )
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -47,15 +64,17 @@ class TableEstimator(BaseEstimator):
             raise ValueError(
                 f"Found inconsistent numbers of samples: X has {table.n_rows} rows and y has {len(target)}."
             )
-        if target.n_classes == 1 or (target.classes is None and np.ptp(target.codes) == 0):
+        if target.n_classes == 1 or (target.is_numeric and np.ptp(target.codes) == 0):
             only = np.asarray(target.to_data())[0]
             raise ValueError(f"The target has only one class or value, {only}, so there is nothing to learn.")
         return table, target
 
     def _target(self, y: Any) -> Target:
-        if hasattr(self, "target_type"):
-            return Target.from_data(y, self.target_type)
-        return as_classes(y, type(self).__name__)
+        target_type = getattr(self, "target_type", None)
+        published = self._published_for_classes and getattr(self, "as_published", False)
+        if target_type is None or (published and target_type == "auto"):
+            return as_classes(y, type(self).__name__ + ("(as_published=True)" if published else ""))
+        return Target.from_data(y, target_type)
 
     def _check_columns(self, X: Any) -> Any:
         """Return new rows as a container, after checking that they have the fitted columns."""

@@ -16,7 +16,7 @@ class Block(NamedTuple):
 
     columns: np.ndarray  # ascending column numbers
     data: Any  # [row, column]: an array, or a CSC array that is the table's only block
-    coded: bool  # places among `Schema.categories`, with -1 for a gap; otherwise the values, with NaN for a gap
+    coded: bool  # places among `Schema.categories`, with -1 if missing; otherwise the values, with NaN if missing
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,25 @@ class Schema:
             if len(given) != n_columns:
                 raise ValueError(f"{parameter} is a mask of {len(given)} entries, but there are {n_columns} columns.")
             return np.flatnonzero(given)
-        by_name = {name: j for j, name in enumerate(self.names)} if any(isinstance(item, str) for item in given) else {}
+        by_name = {name: j for j, name in enumerate(self.names)} if self._needs_names(given) else {}
         numbers = [by_name.get(item) if isinstance(item, str) else item for item in given]
         for item, number in zip(given, numbers, strict=True):
             if not isinstance(number, int | np.integer) or not 0 <= number < n_columns:
                 raise ValueError(f"{parameter} has {item!r}, which is not one of the {n_columns} columns.")
+            if by_name.get(str(item), number) != number:
+                raise ValueError(
+                    f"{parameter} has {item}, which could be a name or a place: the column named {item} is at place "
+                    f'{by_name[str(item)]}. Give the name as text, "{item}", or give a mask.'
+                )
         return np.array(list(dict.fromkeys(numbers)), dtype=np.int64)
+
+    def _needs_names(self, given: list[Any]) -> bool:
+        return any(isinstance(item, str) or self.labels is not None for item in given)
 
 
 @dataclass(eq=False)
 class Table:
-    """Numeric and categorical columns with gaps, checked and encoded once.
+    """Numeric and categorical columns with missing values, checked and encoded once.
 
     Estimators take a `Table` wherever they take `X`. A categorical column of numbers keeps its numbers.
     """
@@ -128,7 +136,7 @@ class Table:
         return Table(self.n_rows, replace(self.schema, categorical=categorical, ordered=ordered), self.blocks)
 
     def lines(self, start: int, stop: int) -> np.ndarray:
-        """Return the columns `start:stop` as float64 [column, row], with NaN for a gap."""
+        """Return the columns `start:stop` as float64 [column, row], with NaN for a missing value."""
         if self.is_sparse:
             return self.blocks[0].data[:, start:stop].T.toarray().astype(np.float64)
         out = np.empty((stop - start, self.n_rows))

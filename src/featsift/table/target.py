@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
+from scipy import sparse
 from sklearn.utils import column_or_1d
 
-MOST_WHOLE_CLASSES = 30
+from featsift.table.frames import as_pandas_column
+
+MOST_WHOLE_CLASSES = 30  # up to this many different whole numbers are always classes
 TARGET_TYPES = ("auto", "classes", "numeric")
 
 
@@ -25,7 +28,7 @@ class Target:
         if target_type not in TARGET_TYPES:
             raise ValueError(f"target_type must be one of {TARGET_TYPES}, not {target_type!r}.")
         if isinstance(y, Target):
-            if target_type in ("auto", "numeric" if y.classes is None else "classes"):
+            if target_type in ("auto", "numeric" if y.is_numeric else "classes"):
                 return y
             y = y.to_data()
         values = _checked(y)
@@ -44,6 +47,11 @@ class Target:
         return len(self.codes)
 
     @property
+    def is_numeric(self) -> bool:
+        """Whether the target is an amount, and not classes."""
+        return self.classes is None
+
+    @property
     def n_classes(self) -> int:
         return 0 if self.classes is None else len(self.classes)
 
@@ -60,9 +68,9 @@ class Target:
 
 
 def infer_target_type(y: Any) -> str:
-    """Return "classes" or "numeric", or raise where whole numbers could be either."""
+    """Return "classes" or "numeric", as `target_type="auto"` decides."""
     if isinstance(y, Target):
-        return "numeric" if y.classes is None else "classes"
+        return "numeric" if y.is_numeric else "classes"
     return _infer(_checked(y))
 
 
@@ -72,10 +80,10 @@ def as_classes(y: Any, who: str) -> Target:
         y = _checked(y)
         amounts = y.dtype.kind in "iufmM" and len(pd.unique(y)) > max(MOST_WHOLE_CLASSES, len(y) / 2)
         y = Target.from_data(y, "numeric" if amounts or _has_fractions(y) else "classes")
-    if y.classes is None:
+    if y.is_numeric:
         raise ValueError(
             f"{who} needs classes, but the target is numeric (Unknown label type: continuous). "
-            "InfoGain, MRMR, JMI, CMIM and FCBF take numeric targets."
+            "Cut it into classes, or use an estimator that takes `target_type`."
         )
     return y
 
@@ -88,9 +96,12 @@ def _in_use(codes: np.ndarray, classes: np.ndarray, declared: pd.Index | None) -
 
 
 def _checked(y: Any) -> Any:
-    """Return a Categorical or a one-dimensional array, with no gap."""
+    """Return a Categorical or a one-dimensional array, with no missing value."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    y = as_pandas_column(y)
+    if sparse.issparse(y):
+        raise ValueError("The target y is a sparse matrix. Multi-column targets are not supported: give one column.")
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
@@ -99,6 +110,7 @@ def _checked(y: Any) -> Any:
         values = np.asarray(y)
         if values.dtype.kind in "US" and not isinstance(y, np.ndarray):  # numpy spells a NaN among text as "nan"
             values = np.asarray(y, dtype=object)
+        _refuse_several_columns(values)
         if values.ndim != 1 or values.dtype.kind == "c":
             values = column_or_1d(values, warn=True)
     if values.dtype.kind not in "biu" and (n_missing := int(pd.isna(values).sum())):
@@ -114,6 +126,22 @@ def _checked(y: Any) -> Any:
     return values
 
 
+def _refuse_several_columns(values: np.ndarray) -> None:
+    """Refuse records, a matrix, or an array of tuples, of which each different row would become a class."""
+    if values.dtype.names:
+        found = f"has the fields {', '.join(values.dtype.names)}"
+    elif values.ndim == 2 and values.shape[1] > 1:
+        found = f"has {values.shape[1]} columns"
+    elif values.dtype == object and values.size and isinstance(values.flat[0], tuple | list | set | np.ndarray):
+        found = "has several values in each row"
+    else:
+        return
+    raise ValueError(
+        f"y should be a 1d array, but it {found}. Multi-column targets and survival targets are not supported: "
+        "select for one column at a time, such as whether the event happened within a fixed time."
+    )
+
+
 def _has_fractions(values: Any) -> bool:
     return values.dtype.kind == "f" and bool((values != np.floor(values)).any())
 
@@ -125,10 +153,21 @@ def _infer(values: Any) -> str:
         return "classes"
     if _has_fractions(values):
         return "numeric"
-    narrow = float(values.max()) - float(values.min()) < MOST_WHOLE_CLASSES
-    if narrow or (n_values := len(pd.unique(values))) <= MOST_WHOLE_CLASSES:
+    if float(values.max()) - float(values.min()) < MOST_WHOLE_CLASSES:
         return "classes"
-    raise ValueError(
-        f"The target has {n_values} different whole numbers, which could be classes or amounts. "
-        "Say which with target_type='classes' or target_type='numeric'."
-    )
+    distinct, counts = np.unique(values, return_counts=True)
+    return "classes" if len(distinct) <= MOST_WHOLE_CLASSES or _are_class_numbers(distinct, counts) else "numeric"
+
+
+def _are_class_numbers(distinct: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether many different whole numbers are numbered classes, and not prices, ages or counts.
+
+    Classes are numbered from 0 or 1 with hardly a number left out, and each has several rows. Their order means
+    nothing, so the size of one says nothing about that of the next, whereas an amount has a smooth histogram.
+    """
+    if distinct[0] not in (0, 1) or len(distinct) < 0.9 * float(distinct[-1]) or np.median(counts) < 3:
+        return False
+    deviations = counts - counts.mean()
+    if counts.var() <= counts.mean():  # as even as chance would leave them
+        return True
+    return bool(deviations[1:] @ deviations[:-1] < 0.6 * (deviations @ deviations))

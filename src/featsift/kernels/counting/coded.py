@@ -67,12 +67,12 @@ def byte_ranges(matrix: np.ndarray, across: bool, low: np.ndarray, high: np.ndar
         line = matrix[i]
         if across:
             for j in range(len(line)):
-                value = np.uint8(line[j] + 1)
+                value = np.uint8((line[j] + 1) & 255)
                 low[j], high[j] = min(low[j], value), max(high[j], value)
         else:
             least, most = low[i], high[i]
             for j in range(len(line)):
-                value = np.uint8(line[j] + 1)
+                value = np.uint8((line[j] + 1) & 255)
                 least, most = min(least, value), max(most, value)
             low[i], high[i] = least, most
 
