@@ -1,6 +1,7 @@
 """Downloads, against a server of our own on loopback."""
 
 import hashlib
+import os
 import socket
 import subprocess
 import sys
@@ -21,11 +22,13 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 @pytest.fixture
 def site(monkeypatch, tmp_path):
     """Every address leads to loopback, where `body` is sent as if it had CONTENT's length."""
-    site = SimpleNamespace(body=CONTENT, status=200, requests=[], cache=tmp_path / "cache")
+    site = SimpleNamespace(body=CONTENT, status=200, requests=[], n_dropped=0, cache=tmp_path / "cache")
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.requests.append(self.path)
+            if len(site.requests) <= site.n_dropped:
+                return
             self.send_response(site.status)
             self.send_header("Content-Length", str(len(CONTENT)))
             self.end_headers()
@@ -35,6 +38,7 @@ def site(monkeypatch, tmp_path):
         for file in files:
             monkeypatch.setitem(DOWNLOADS, file, Download(SHA256, f"http://127.0.0.1:{port}/{file}"))
 
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
     monkeypatch.delenv("FEATSIFT_MIRROR", raising=False)
     monkeypatch.setenv("FEATSIFT_DOWNLOADS", str(site.cache))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -70,17 +74,44 @@ def test_failed_download_leaves_nothing_and_is_tried_again(site, fault, reason):
     assert fetch_all(["zoo", "colic"]) == {}
 
 
+def test_dropped_connection_is_tried_again(site):
+    site.n_dropped = 2
+    assert fetch_all(["zoo", "colic"]) == {}
+    assert site.requests == ["/zoo.arff"] * 3 + ["/colic.arff"]
+
+
+def test_one_file_that_never_arrives_does_not_stop_the_others(site):
+    site.n_dropped = 3
+    assert list(fetch_all(["zoo", "colic", "lymph"])) == ["zoo"]
+
+
+@pytest.mark.parametrize(("status", "n_requests"), [(404, 1), (503, 3)])
+def test_only_a_passing_refusal_is_tried_again(site, status, n_requests):
+    site.status = status
+    assert list(fetch_all(["zoo"])) == ["zoo"] and len(site.requests) == n_requests
+
+
 @pytest.mark.parametrize("listening", [False, True], ids=["refused", "silent"])
-def test_one_failed_connection_ends_the_attempts_and_cached_sets_still_count(site, monkeypatch, listening):
+def test_two_sets_without_a_connection_end_the_attempts_and_cached_sets_still_count(site, monkeypatch, listening):
     monkeypatch.setattr(download, "TIMEOUT", (1, 0.1))
     fetch("lymph")
     with socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         if listening:
             dead.listen()
-        site.lead_to(dead.getsockname()[1], ["zoo.arff"])
-        assert list(fetch_all(["zoo", "colic", "lymph", "labor"])) == ["zoo", "colic"]
+        site.lead_to(dead.getsockname()[1], ["zoo.arff", "anneal.arff"])
+        assert list(fetch_all(["zoo", "labor", "anneal", "colic", "lymph"])) == ["zoo", "anneal", "colic"]
     assert site.requests == ["/lymph.arff"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no umask")
+@pytest.mark.parametrize("umask", [0o022, 0o077])
+def test_download_has_the_users_usual_permissions(site, umask):
+    before = os.umask(umask)
+    try:
+        assert fetch("zoo")[0].stat().st_mode & 0o777 == 0o666 & ~umask
+    finally:
+        os.umask(before)
 
 
 def test_mirror_is_the_only_source_and_is_checked(site, monkeypatch, tmp_path):

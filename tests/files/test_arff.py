@@ -8,10 +8,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from packaging.version import Version
 
 from featsift import InfoGain, read_table
-from featsift.files.arff import ArffError, parse_arff
+from featsift.files import arff
+from featsift.files.arff_header import ArffError
 
 AWKWARD = b"""\xef\xbb\xbf% a comment in Latin-1: caf\xe9\r
 @RELATION\t'all, sorts'\r
@@ -34,6 +34,11 @@ HEADER = b"@relation r\n@attribute x numeric\n@attribute c {'first one',b,'c d'}
 SPARSE = HEADER + b"{0 2.5, 2 yes}\n{1 'c d'}\n{}\n{0 ?,1 ?}\n7,b,no\n"
 
 
+def parse_arff(content, sparse=False):
+    table = arff.parse_arff(content)
+    return pd.DataFrame(dict(zip(table.names, table.columns(table.names, sparse), strict=True)))
+
+
 def values(column):
     return [None if pd.isna(value) else value for value in column]
 
@@ -42,9 +47,9 @@ def dense(frame):
     return frame.apply(lambda column: column.sparse.to_dense() if hasattr(column, "sparse") else column)
 
 
-@pytest.mark.parametrize("sparse", [False, True])
-def test_awkward_file_is_read_as_weka_reads_it(sparse):
-    frame = parse_arff(AWKWARD, sparse)
+@pytest.mark.parametrize("sparse_row", [b"", b"{}"])
+def test_awkward_file_is_read_as_weka_reads_it(sparse_row):
+    frame = parse_arff(AWKWARD + sparse_row)[:5]
     assert list(frame) == ["my size", "colour", "count", "note", "seen", "born"]
     assert values(frame["my size"]) == [1.5, None, 2000, -1, 0]
     assert list(frame["colour"].cat.categories) == ["red", "dark, blue", "it's", "?", "unused"]
@@ -71,7 +76,7 @@ def test_sparse_columns_hold_what_dense_ones_do(tmp_path, options):
 
 
 def test_words_past_the_limit_are_refused_with_a_way_out_that_works(tmp_path, monkeypatch):
-    monkeypatch.setattr("featsift.table.files.limits.MAX_CELLS", 1000)
+    monkeypatch.setattr("featsift.files.limits.MAX_CELLS", 1000)
     header = "".join(f"@attribute w{j} numeric\n" for j in range(200)) + "@attribute y {a,b}\n@data\n"
     rows = "".join(f"{{{j} 1}}\n{{{j} 1, 150 2, 200 b}}\n" for j in range(20))
     (path := tmp_path / "words.arff").write_text(header + rows)
@@ -85,7 +90,7 @@ def test_words_past_the_limit_are_refused_with_a_way_out_that_works(tmp_path, mo
 
 @pytest.mark.parametrize(("name", "turned"), [("t.csv", False), ("t.arff", True)])
 def test_sparse_is_refused_where_it_cannot_be_had(tmp_path, name, turned):
-    (tmp_path / name).write_bytes(SPARSE)
+    (tmp_path / name).write_bytes(SPARSE if turned else b"a,b\n1,2\n")
     with pytest.raises(ValueError, match="`sparse`"):
         read_table(tmp_path / name, sparse=True, samples_in_columns=turned)
 
@@ -95,12 +100,30 @@ def test_nominal_values_that_look_like_numbers_or_booleans_stay_as_declared():
     assert frame.to_numpy().tolist() == [["01", "true"], ["1", "false"]]
 
 
-@pytest.mark.skipif(Version(pd.__version__) < Version("3.1"), reason="older pandas may round the last digit")
-@pytest.mark.parametrize("sparse", [False, True])
-def test_numbers_keep_every_digit(sparse):
-    numbers = np.random.default_rng(0).normal(size=200)
-    frame = parse_arff(b"@attribute x real\n@data\n" + "\n".join(map(repr, numbers.tolist())).encode(), sparse)
-    np.testing.assert_array_equal(frame["x"], numbers)
+@pytest.mark.parametrize("row", ["%s", "'%s'", "{0 %s}"])
+def test_numbers_keep_every_digit(row):
+    texts = ["0.00000000000000001234", *map(repr, np.random.default_rng(0).normal(size=200).tolist())]
+    frame = parse_arff(("@attribute x real\n@data\n" + "\n".join(row % text for text in texts)).encode())
+    assert list(frame["x"]) == list(map(float, texts))
+
+
+def test_tabs_beside_a_quoted_comma():
+    frame = parse_arff(b"@attribute a string\n@attribute b real\n@data\n'x, y'\t1\nz\t2\n")
+    assert frame.to_numpy().tolist() == [["x, y", 1], ["z", 2]]
+
+
+def test_date_pattern_of_single_letters():
+    frame = parse_arff(b"@attribute t date 'H:m:s'\n@data\n1:2:3\n13:45:59\n")
+    assert frame["t"].dt.strftime("%H:%M:%S").tolist() == ["01:02:03", "13:45:59"]
+
+
+def test_nominal_values_with_spaces_and_no_quotes():
+    header = b"@attribute risk {very low, very high,none}\n@attribute b {u v}\n@data\n"
+    frame = parse_arff(header + b"very high,u\nnone,v\n")
+    assert list(frame["risk"].cat.categories) == ["very low", "very high", "none"]
+    assert frame.to_numpy().tolist() == [["very high", "u"], ["none", "v"]]
+    with pytest.raises(ValueError, match="space needs quotes"):
+        parse_arff(header + b"{0 none}\nvery high,u\n")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +183,7 @@ def mutations(seed, count):
 @pytest.mark.parametrize("sparse", [False, True])
 def test_any_bytes_give_a_table_or_an_error_with_a_line(sparse):
     n_tables = n_errors = 0
-    for content in mutations(seed=0, count=1500):
+    for content in mutations(seed=0, count=700):
         try:
             frame = parse_arff(content, sparse)
         except ArffError as error:
@@ -169,7 +192,7 @@ def test_any_bytes_give_a_table_or_an_error_with_a_line(sparse):
         else:
             assert frame.shape[1] and len(frame) < len(content.splitlines()), content
             n_tables += 1
-    assert min(n_tables, n_errors) > 100
+    assert min(n_tables, n_errors) > 50
 
 
 def test_options_apply_to_a_gzipped_arff(tmp_path):

@@ -73,7 +73,10 @@ SAVED = {
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "totals": CLEAN + "Total,1287817.75,3.625,22,\n",
     "remark below": CLEAN + "\nSource: the bank\n",
-    **{f"gap {gap}": CLEAN.replace(",,", f",{gap},") for gap in ["?", "NA", "NaN", "N/A", "#N/A", "null", "#DIV/0!"]},
+    **{
+        f"missing {word}": CLEAN.replace(",,", f",{word},")
+        for word in ["?", "NA", "NaN", "N/A", "#N/A", "null", "#DIV/0!"]
+    },
 }
 
 
@@ -122,7 +125,7 @@ def test_codes_of_digits_and_letters_are_categories_with_a_note(read, caplog, ce
     assert "both numbers and words" in caplog.text
 
 
-def test_declared_categories_keep_their_zeros_and_their_gaps(read):
+def test_declared_categories_keep_their_zeros_and_their_missing_values(read):
     codes = read("zip,x\n01234,1\n1234,2\nNA,3\n9,4\n9.0,5\n", categorical=["zip"])["zip"]
     assert list(codes.cat.categories) == ["9", "01234", "1234"]
     assert list(codes.cat.codes) == [1, 2, -1, 0, 0]
@@ -189,7 +192,8 @@ def test_samples_in_columns(read, corner):
         (gzip.compress(CLEAN.encode(), mtime=0)[:-20], {"name": "table.csv.gz"}, "cut off"),
         (CLEAN, {"name": "table.xlsx"}, "not an xlsx workbook"),
         (CLEAN, {"name": "table.parquet"}, "Cannot read .*table.parquet"),
-        (CLEAN, {"name": "table.xls"}, "Save it as xlsx"),
+        (CLEAN, {"name": "table.numbers"}, "Save it as xlsx"),
+        ("<html><table>", {"name": "table.xls"}, "web page"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )

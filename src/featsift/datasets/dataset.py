@@ -1,6 +1,6 @@
 """What every source of data gives to a study."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,19 +9,62 @@ from scipy import sparse
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Features and a target, with what a study must know to split them fairly."""
+    """Features and a target, with what a study must know to split them fairly.
+
+    Parameters
+    ----------
+    X : DataFrame or csr_array
+    y : Series
+        Categorical for classes, float for a numeric target. No value is missing.
+    n_train : int or None
+        With a fixed split, this many first rows train and the others test.
+    sparse_names : tuple of str
+        The names of a sparse matrix's columns.
+    categorical_features : "from_dtype", "all" or a mask
+        The estimators' argument of this name for `X`. A sparse matrix has no types to tell it from.
+    min_rows : int
+        A split uses only the columns that are present in this many of its training rows.
+    groups : ndarray or None
+        A code for each row. Folds keep equal codes together.
+    X_unlabeled : as `X`, or None
+        Rows that have no label.
+    extra : DataFrame
+        The columns that `read_dataset` was asked for beside the features, with a row for each of `y`.
+    ignored : DataFrame
+        Likewise the ignored columns, and the unused ones of AnnData's `obs`, as categories.
+    dates : tuple of str
+        The columns of `X` that were dates, and count the days since 1970.
+    set_aside : dict
+        A file's columns that are not in `X`, and why.
+    n_dropped : int
+        How many rows had no label.
+    notes : tuple of str
+        What the reader decided about a file.
+    truth : DataFrame or None
+        A generated feature's role, and the informative feature behind it.
+
+    Examples
+    --------
+    >>> Dataset(pd.DataFrame({"age": [30, 40, 50]}), classes(["no", "yes", "no"], "sick"))
+    <Dataset of 3 rows × 1 features, target 'sick'>
+    """
 
     X: pd.DataFrame | sparse.csr_array
-    y: pd.Series  # Categorical for classes, float for a numeric target; it has no gaps
-    n_train: int | None = None  # with a fixed split, this many first rows train and the others test
-    words: tuple[str, ...] = ()  # the names of a sparse matrix's columns
-    min_rows: int = 0  # a split uses only the words that are present in this many of its training rows
-    groups: np.ndarray | None = None  # a code per row; folds keep equal codes together
-    X_unlabeled: pd.DataFrame | None = None
-    set_aside: dict[str, str] = field(default_factory=dict)  # a file's columns that are not in X, and why
-    n_dropped: int = 0  # rows that had no label
-    notes: tuple[str, ...] = ()  # what the reader decided about a file
-    truth: pd.DataFrame | None = None  # a generated feature's role, and the informative feature behind it
+    y: pd.Series
+    n_train: int | None = None
+    _: KW_ONLY
+    sparse_names: tuple[str, ...] = ()
+    categorical_features: str | np.ndarray = "from_dtype"
+    min_rows: int = 0
+    groups: np.ndarray | None = None
+    X_unlabeled: pd.DataFrame | sparse.csr_array | None = None
+    extra: pd.DataFrame = field(default_factory=pd.DataFrame)
+    ignored: pd.DataFrame = field(default_factory=pd.DataFrame)
+    dates: tuple[str, ...] = ()
+    set_aside: dict[str, str] = field(default_factory=dict)
+    n_dropped: int = 0
+    notes: tuple[str, ...] = ()
+    truth: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return f"<Dataset of {self.X.shape[0]:,} rows × {self.X.shape[1]:,} features, target {self.y.name!r}>"
@@ -29,12 +72,7 @@ class Dataset:
     @property
     def names(self) -> list[str]:
         """The features' names."""
-        return list(self.words or self.X.columns)
-
-    @property
-    def categorical_features(self) -> str:
-        """The estimators' argument of this name that suits `X`."""
-        return "all" if self.words else "from_dtype"
+        return list(self.sparse_names or self.X.columns)
 
     @property
     def split(self) -> tuple[np.ndarray, np.ndarray] | None:

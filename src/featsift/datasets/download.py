@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from featsift.datasets.catalogue import BUNDLED, DOWNLOADS, look_up
 from featsift.table.names import require
 
 TIMEOUT = (3, 15)  # seconds to connect, and to wait for the next bytes
+PAUSES = (0.5, 2.0)  # seconds before each further attempt at a file
+OFFLINE_AFTER = 2  # when this many data sets in a row get no connection, the others are not tried
 
 
 class Unavailable(OSError):
@@ -16,23 +20,31 @@ class Unavailable(OSError):
 
 
 class Offline(Unavailable):
-    """No connection could be made, so other addresses are not worth trying."""
+    """No connection could be made."""
+
+
+class _Refused(Unavailable):
+    """The server's answer is final, so the file is not asked for again."""
 
 
 def fetch(name: str, *, online: bool = True) -> list[Path]:
     """The checked files of a data set. A download that is absent or damaged is made again, if `online`."""
-    return [_locate(file, online) if file in DOWNLOADS else BUNDLED / file for file in look_up(name).files]
+    return [fetch_file(file, online) if file in DOWNLOADS else BUNDLED / file for file in look_up(name).files]
 
 
 def fetch_all(names: Iterable[str]) -> dict[str, str]:
     """Fetch several data sets, and return the reason for each that is absent."""
-    absent, online = {}, True
+    absent, n_offline = {}, 0
     for name in names:
         try:
-            fetch(name, online=online)
-        except Unavailable as error:
-            absent[name] = str(error)
-            online = online and not isinstance(error, Offline)
+            fetch(name, online=False)  # a set that is there already says nothing about the connection
+        except Unavailable:
+            try:
+                fetch(name, online=n_offline < OFFLINE_AFTER)
+                n_offline = 0
+            except Unavailable as error:
+                absent[name] = str(error)
+                n_offline = n_offline + 1 if isinstance(error, Offline) else 0
     return absent
 
 
@@ -47,7 +59,8 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _locate(file: str, online: bool) -> Path:
+def fetch_file(file: str, online: bool = True) -> Path:
+    """The checked copy of one file of downloads.csv."""
     mirror = os.environ.get("FEATSIFT_MIRROR")
     folder = mirror or os.environ.get("FEATSIFT_DOWNLOADS") or require("pooch", "files").os_cache("featsift")
     path = Path(folder).expanduser() / file
@@ -58,20 +71,33 @@ def _locate(file: str, online: bool) -> Path:
         raise Unavailable(f"{file} {problem} the folder that FEATSIFT_MIRROR names")
     if not online:
         raise Offline(f"{file} could not be downloaded: no connection")
-    _download(path)
-    return path
+    for pause in PAUSES:
+        try:
+            return _download(path)
+        except _Refused:
+            raise
+        except Unavailable:
+            time.sleep(pause)
+    return _download(path)
 
 
-def _download(path: Path) -> None:
+def _download(path: Path) -> Path:
     """pooch writes to a temporary file, and gives it its name only once the checksum is right."""
     pooch, requests = require("pooch", "files"), require("requests", "files")
     sha256, url = DOWNLOADS[path.name]
+
+    def downloader(url: str, temporary: str, owner: Any) -> None:
+        Path(temporary).unlink()  # only its owner could read it; made anew, it has the user's usual permissions
+        pooch.HTTPDownloader(timeout=TIMEOUT)(url, temporary, owner)
+
     try:
-        pooch.retrieve(url, sha256, path.name, path.parent, downloader=pooch.HTTPDownloader(timeout=TIMEOUT))
+        return Path(pooch.retrieve(url, sha256, path.name, path.parent, downloader=downloader))
     except (requests.ConnectionError, requests.Timeout) as error:
         raise Offline(f"{path.name} could not be downloaded: no connection") from error
     except requests.HTTPError as error:
-        raise Unavailable(f"{path.name} could not be downloaded: status {error.response.status_code}") from error
+        status = error.response.status_code
+        failure = Unavailable if status >= 500 or status in (408, 429) else _Refused
+        raise failure(f"{path.name} could not be downloaded: status {status}") from error
     except requests.RequestException as error:
         raise Unavailable(f"{path.name} could not be downloaded: the transfer was cut off") from error
     except ValueError as error:

@@ -34,7 +34,14 @@ def load_reuters(paths: list[Path], *topics: str) -> Dataset:
     words = sorted(word for word, count in counts.items() if count >= MIN_DOCUMENTS)
     presence = sparse.csr_array(np.array([[word in document for word in words] for document in documents], np.int8))
     n_train = round(TRAINING_SHARE * len(labels))
-    return Dataset(presence, classes(labels, "topic"), n_train, words=tuple(words), min_rows=MIN_DOCUMENTS)
+    return Dataset(
+        presence,
+        classes(labels, "topic"),
+        n_train,
+        sparse_names=tuple(words),
+        categorical_features="all",
+        min_rows=MIN_DOCUMENTS,
+    )
 
 
 def _between(text: str, start: str, end: str) -> str:

@@ -1,4 +1,4 @@
-"""Files become DataFrames: ARFF, delimited text, spreadsheets and Parquet."""
+"""Files become DataFrames: delimited text, workbooks, and the formats that declare their types."""
 
 import lazy_loader
 

@@ -4,11 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from featsift.files.grid import HEAD, Grid, columns_of, find_header, make_grid, pa
-from featsift.files.limits import check_shape
+from featsift.files.expression import table_within
+from featsift.files.grid import Grid, columns_of, make_grid, pa
+from featsift.files.header import HEAD, Layout, find_header
+from featsift.files.limits import MAX_BYTES, check_shape
 from featsift.table.names import require
 
 chardet, clevercsv = require("chardet", "files"), require("clevercsv", "files")
@@ -20,36 +23,71 @@ _DELIMITERS = [",", ";", "\t", "|", " "]
 _SAMPLE = 30_000  # characters from which the separator is told
 
 
-def parse_delimited(content: bytes) -> Grid:
+def parse_delimited(content: bytes, layout: Layout) -> Grid:
     """The cells of a text file."""
     encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise ValueError("it is not text. If it is a workbook or is compressed, give its name the right ending.")
     text = content.decode(encoding).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a") + "\n"
+    text, n_skipped, n_annotation = table_within(text)
+    text = _without_padding(text)
     delimiter = _delimiter(text)
     n_lines = text.count("\n")
-    check_shape(n_lines, text.count(delimiter) // n_lines)
-    lines = _Lines(text)
-    head, ends = [], []
-    for row in islice(_rows(lines, delimiter, 1), HEAD):
-        head.append(row)
-        ends.append(lines.position)
-    header_at = find_header(head)
-    header, body = head[header_at], text[ends[header_at] :]
-    del text, lines
-    width = len(head[header_at + 1]) if len(head) > header_at + 1 else 0
-    columns = _regular_columns(body, delimiter, width) if width - len(header) in (0, 1) else None
-    if columns is None:
-        columns = columns_of(_rows(_Lines(body), delimiter, header_at + 2), header, header_at + 2)
-    grid = make_grid(head, header_at, columns, delimiter)
+    check_shape(n_lines, text.count(delimiter) // max(n_lines, 1))
+    with _cells_of_any_length():
+        lines = _Lines(text)
+        head, ends = [], [0]
+        for row in islice(_rows(lines, delimiter, n_skipped + 1), HEAD):
+            head.append(row)
+            ends.append(lines.position)
+        header = find_header(head, layout, n_skipped + 1)
+        body, first_row = text[ends[header.n_rows] :], n_skipped + header.n_rows + 1
+        del text, lines
+        width = len(head[header.n_rows]) if len(head) > header.n_rows else 0
+        columns = _regular_columns(body, delimiter, width) if width - len(header.names) in (0, 1) else None
+        if columns is None:
+            columns = columns_of(_rows(_Lines(body), delimiter, first_row), header.names, first_row)
+    grid = make_grid(header, columns, first_row, delimiter)
+    grid.n_annotation = n_annotation
+    if n_skipped:
+        grid.notes.append(f"The first {n_skipped} lines describe the file, and were skipped.")
     if not encoding.lower().startswith(("utf", "ascii")):
         grid.notes.append(f"The text was read as {encoding}. If letters look wrong, save the file as UTF-8.")
     return grid
 
 
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    before = csv.field_size_limit(MAX_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _without_padding(text: str) -> str:
+    """A spreadsheet that opens semicolons as commas splits at the decimal commas, and saves short lines padded."""
+    lines = [line for line in _first_lines(text) if line]
+    is_padded = any(line.endswith(",") for line in lines) and len({line.count(",") for line in lines}) == 1
+    if is_padded and any(";" in line and "," not in line.rstrip(",") for line in lines):
+        unpadded = "\n".join(line.rstrip(",") for line in text.split("\n"))
+        if _delimiter(unpadded) == ";":
+            return unpadded
+    return text
+
+
+def _first_lines(text: str) -> list[str]:
+    """The first lines. One that the sample cuts off is left out, unless it is the only one."""
+    lines = text[:_SAMPLE].split("\n", HEAD)
+    return lines[:-1] or lines
+
+
 def _delimiter(text: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's convention
         return declared[1]
+    tabs = [line.count("\t") for line in _first_lines(text) if line and not line.startswith("# ")]
+    if len(tabs) > 1 and min(tabs) == max(tabs) > 0 and ",\t" not in text[:_SAMPLE]:
+        return "\t"  # even if the cells hold many more commas or semicolons, as featureCounts' lists of exons do
     sample = "".join(islice(io.StringIO(text[:_SAMPLE]), HEAD))
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample.strip() else None
     return dialect.delimiter if dialect and dialect.delimiter else ","

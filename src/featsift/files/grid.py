@@ -1,4 +1,4 @@
-"""Finding the table among a sheet's rows: its header, and what stands above, below and beside it."""
+"""A sheet's cells as columns of text, without the blanks, totals and remarks that stand round the table."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from featsift.files.header import Header, extent
 from featsift.files.limits import check_shape
-from featsift.files.words import is_number, is_word, listing, tidy
+from featsift.files.words import is_number, is_word, tidy
 from featsift.table.names import require
 
 pa, pc = require("pyarrow", "files"), require("pyarrow.compute", "files")
 
-HEAD = 60  # the header is looked for among this many rows
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean", re.IGNORECASE)
 
 
@@ -29,6 +29,7 @@ class Grid:
     row_names: list[str] | None = None
     delimiter: str = ""
     notes: list[str] = field(default_factory=list)
+    n_annotation: int = 0  # how many columns after the first describe the rows, where the format declares that
 
     def keep_rows(self, kept: np.ndarray) -> None:
         """Drop the rows outside a mask."""
@@ -41,14 +42,18 @@ class Grid:
         self.names = [name for name, keep in zip(self.names, kept, strict=True) if keep]
         self.columns = [column for column, keep in zip(self.columns, kept, strict=True) if keep]
 
-    def pop_row_names(self) -> list[str]:
-        """Take the first column out, as names."""
+    def first_cells(self, j: int) -> list[str]:
+        """Enough cells of a column to tell text from numbers."""
+        return [cell.strip() for cell in self.columns[j][:20].to_pylist()]
+
+    def take_row_names(self) -> None:
+        """Take the first column out, as the rows' names."""
         del self.names[0]
-        return [tidy(name) for name in self.columns.pop(0).to_pylist()]
+        self.row_names = [tidy(name) for name in self.columns.pop(0).to_pylist()]
 
     def transposed(self) -> "Grid":
-        """The table of a file that has a column for each sample, and the features' names in its first column."""
-        features = self.pop_row_names() if self.row_names is None else self.row_names
+        """The table of a file that has a column for each sample, and the features' names as its row names."""
+        features = self.row_names or []
         if not self.columns:
             raise ValueError("it has no column of samples beside the features' names.")
         n_samples = len(self.columns)
@@ -60,50 +65,18 @@ class Grid:
         return Grid(names, columns, np.array(self.names), "sample", self.names, self.delimiter, self.notes)
 
 
-def find_header(head: list[list[str]]) -> int:
-    """Which of the first rows names the columns.
-
-    It is the first that has a cell over every column in use (the first may be blank, over row names). If that row
-    looks like data, the header is a less complete row above it, as R writes, or one with a column left unnamed.
-    """
-    rows = {number: cells for number, row in enumerate(head) if any(cells := [cell.strip() for cell in row])}
-    if not rows:
-        raise ValueError("it is empty.")
-    width = median_high(map(len, rows.values()))
-    filled = {number: [j for j, cell in enumerate(cells[:width]) if cell] for number, cells in rows.items()}
-    in_use = set(np.flatnonzero(np.bincount([j for each in filled.values() for j in each]) > 1).tolist())
-    wide = [number for number in rows if sum(map(bool, rows[number])) >= max(2, len(in_use) / 2)] or list(rows)
-    beside_names = in_use - {min(in_use)} if len(in_use) > 2 else in_use
-    at = next((at for at, number in enumerate(wide) if beside_names <= set(filled[number])), 0)
-    while at and _looks_like_data(rows[wide[at]], [rows[number] for number in wide[at + 1 :]]):
-        at -= 1
-    return wide[at]
-
-
-def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row has a number or a value that recurs below it, and no word over a column of numbers."""
-    typical = False
-    for j, cell in enumerate(row[:200]):
-        column = [other[j] for other in below if j < len(other) and other[j]]
-        if cell and (is_number(cell) or cell in column):
-            typical = True
-        elif is_word(cell) and column and all(map(is_number, column)):
-            return False
-    return typical
-
-
 def columns_of(rows: Iterable[list[str]], header: list[str], first_row: int) -> list[Any]:
     """The columns of rows whose lengths may differ. Only blank cells and notes in one cell may be lacking or extra."""
     rows = list(rows)
     width = len(header) + (median_high([len(row) for row in rows if len(row) > 1] or [0]) == len(header) + 1)
-    has_row_names = width > len(header) and any(_extent(row) == width for row in rows)
-    needed = width if has_row_names else _extent(header)
+    has_row_names = width > len(header) and any(extent(row) == width for row in rows)
+    needed = width if has_row_names else extent(header)
     check_shape(len(rows), width)
     last = max((number for number, row in enumerate(rows) if len(row) > 1), default=0)
     for number, row in enumerate(rows):
         if len(row) != width:
             is_footer = number > last and width > 2
-            if _extent(row) > width or (len(row) < needed and _extent(row) and not is_footer):
+            if extent(row) > width or (len(row) < needed and extent(row) and not is_footer):
                 raise ValueError(
                     f"row {first_row + number} does not have the {len(header)} cells of the header, but {len(row)}. "
                     "Is the row cut off, or is there a separator in a value that has no quotes round it?"
@@ -112,32 +85,23 @@ def columns_of(rows: Iterable[list[str]], header: list[str], first_row: int) -> 
     return [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
 
 
-def _extent(row: list[str]) -> int:
-    """How many cells a row has, up to its last that is not blank."""
-    return next((j for j in range(len(row), 0, -1) if row[j - 1].strip()), 0)
-
-
-def make_grid(head: list[list[str]], header_at: int, columns: list[Any], delimiter: str = "") -> Grid:
-    """Name the columns under `head[header_at]`, and leave out blank rows, blank unnamed columns, totals and notes."""
+def make_grid(header: Header, columns: list[Any], first_row: int, delimiter: str = "") -> Grid:
+    """Name the columns, whose cells start at `first_row`. Leave out blank rows, blank unnamed columns and totals."""
     n_rows = len(columns[0]) if columns else 0
-    names = [tidy(cell) for cell in head[header_at]]
-    grid = Grid(names, columns, header_at + 2 + np.arange(n_rows), delimiter=delimiter)
+    names = [tidy(cell) for cell in header.names]
+    grid = Grid(names, columns, first_row + np.arange(n_rows), delimiter=delimiter, notes=list(header.notes))
     grid.keep_rows(~_blank_rows(columns, n_rows))
     if not len(grid.places):
         raise ValueError("it has a header and no rows.")
     if len(columns) > len(names):  # R leaves out the name over its row names; others end each row with a separator
         names.insert(len(names) if _is_blank(columns[-1]).all() else 0, "")
-    if above := [tidy(" ".join(row)) for row in head[:header_at] if _extent(row)]:
-        grid.notes.append(f"The header is row {header_at + 1}. Skipped above it: {listing(above)}.")
     grid.keep_columns([bool(name) or not _is_blank(each).all() for name, each in zip(names, grid.columns, strict=True)])
     _drop_footer(grid)
     if len(grid.names) > 1 and not grid.names[0]:
-        grid.row_names = grid.pop_row_names()
+        grid.take_row_names()
     for j in [j for j, name in enumerate(grid.names) if not name]:
         grid.names[j] = f"column {j + 1 + (grid.row_names is not None)}"
         grid.notes.append(f"A column has values and no name; it is called {grid.names[j]!r}.")
-    if is_number(grid.names[0]) and sum(map(is_number, grid.names[:50])) > len(grid.names[:50]) / 2:
-        grid.notes.append(f"The columns' names are numbers ({listing(grid.names)}). If that row is data, add a header.")
     return grid
 
 

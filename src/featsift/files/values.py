@@ -1,80 +1,81 @@
-"""Columns of text become numbers, dates or categories."""
+"""Columns of text become numbers, dates or categories. Each distinct text is looked at once."""
 
 import re
 import unicodedata
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from featsift.files.grid import Grid, pa, pc
-from featsift.files.words import GAPS, NUMBER_GAPS, decimal_marks, is_number, listing, tidy, to_number
+from featsift.files.dates import clock_seconds, date_readings, looks_like_date
+from featsift.files.words import MISSING, MISSING_NUMBER, is_bound, is_number, listing, to_number
+from featsift.table.frames import EXACT_INTEGERS
 
-_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\2\d{4}")
-_DAYS = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y"]
-_TIMES = ["", " %H:%M", " %H:%M:%S"]
-_SAMPLE = 4000  # cells from which the file's decimal mark is told
+_CODE = re.compile(r"\d+(?:[eE]\d+)?")
 
 
+@dataclass
 class Typist:
-    """Types the columns of one grid. What it decides on doubtful ones goes into the grid's notes."""
+    """Types the text columns of one table. What it decides on doubtful ones goes into `notes`."""
 
-    def __init__(self, grid: Grid, missing: Collection[str], decimal: str | None) -> None:
-        self.grid, self.told = grid, decimal is not None
-        self.gaps = GAPS | set(missing)
-        self.decimal = decimal or self._usual_decimal()
-        spelt = {case(gap) for gap in NUMBER_GAPS for case in (str.lower, str.upper, str.title)}
-        self._blank_out = pc.SetLookupOptions(pa.array([*self.gaps, *spelt]))
-        self._no_text = pa.scalar(None, pa.string())
+    notes: list[str]
+    places: Any  # for each row, where the user finds it
+    axis: str  # what `places` counts
+    missing: Collection[str]  # the user's words for a missing value
+    decimal: str | None  # the table's decimal mark, if it is known
+    told: bool  # whether the user gave that mark
 
-    def _usual_decimal(self) -> str | None:
-        """The mark that a sample of the cells allows alone. With no evidence, a point, unless semicolons separate."""
-        columns = self.grid.columns[:: 1 + len(self.grid.columns) // 200]
-        cells = {cell.strip() for column in columns for cell in column[: _SAMPLE // len(columns)].to_pylist()}
-        evidence = [decimal_marks(cell) for cell in cells]
-        if evidence.count(",") > evidence.count("."):
-            return ","
-        return "." if "." in evidence else None
+    def __post_init__(self) -> None:
+        self.missing = MISSING | set(self.missing)
 
-    def column(self, name: str, cells: Any, kind: str | None = None) -> Any:
-        """The values of a column. `kind` is "number", "category" or "date", or None to go by the cells."""
-        if kind in (None, "number") and (numbers := self._plain_numbers(cells)) is not None:
-            return numbers
-        encoded = cells.dictionary_encode()
-        codes, texts = encoded.indices.to_numpy(), [tidy(text) for text in encoded.dictionary.to_pylist()]
-        known = [i for i, text in enumerate(texts) if text not in self.gaps and text.lower() not in NUMBER_GAPS]
+    def is_missing_number(self, text: str) -> bool:
+        """Whether a text stands for a missing value in a column of numbers."""
+        return text in self.missing or text.lower() in MISSING_NUMBER
+
+    def column(self, name: str, texts: list[str], codes: np.ndarray, kind: str | None = None) -> Any:
+        """The values of the column `texts[codes]`. `kind` is "number", "category", "date", or None to go by them."""
+        known = [i for i, text in enumerate(texts) if not self.is_missing_number(text)]
         words = [i for i in known if not is_number(texts[i])]
         if kind == "category":
             return self._categories(name, texts, codes, among_numbers=bool(known) and not words)
-        if kind != "number" and known and _DATE.match(texts[known[0]]):
+        if kind != "number" and known and looks_like_date(texts[known[0]]):
             dates = self._dates(name, texts, known)
             if dates is not None:
                 return dates.take(codes)
         if kind == "date" and known:
             raise ValueError(f"column {name!r} must hold dates, as in the training file. Write them as 2024-01-31.")
         if not words:
+            if kind is None and self._are_codes(name, [texts[i] for i in known]):
+                return self._categories(name, texts, codes, among_numbers=True)
             return self._numbers(name, texts, known, codes)
+        if (seconds := clock_seconds([texts[i] for i in known])) is not None:
+            self.notes.append(f"Column {name!r} holds times such as {texts[known[0]]!r}, and is read as seconds.")
+            return pd.Series(seconds, known).reindex(range(len(texts))).to_numpy()[codes]
         if kind == "number" or len(words) < len(known):
             self._check_mixture(name, texts, known, words, codes, kind)
         return self._categories(name, texts, codes, among_numbers=False)
 
-    def _plain_numbers(self, cells: Any) -> np.ndarray | None:
-        """The quick way, for numbers as programs write them. A failing cast is slow, so a few cells are tried first."""
-        first = cells[0].as_py().strip()
-        if first[:1].isalpha() and first not in self.gaps and first.lower() not in NUMBER_GAPS:
-            return None
-        if self.decimal == "," or (self.decimal is None and self.grid.delimiter == ";"):
-            if b"." in _bytes_of(cells):
-                return None
-            cells = pc.replace_substring(cells, ",", ".") if self.decimal else cells
-        numbers = _cast(cells) if len(cells) < 1000 else None
-        if numbers is None:
-            cells = pc.ascii_trim_whitespace(cells)
-            cells = pc.if_else(pc.is_in(cells, options=self._blank_out), self._no_text, cells)
-            numbers = None if _cast(cells[:100]) is None else _cast(cells)
-        return numbers
+    def _are_codes(self, name: str, cells: list[str]) -> bool:
+        """Whether digits would lose something as numbers: long ids, 01882 beside 1882, or 1E2 beside 10E1."""
+        digits = [cell.removeprefix("-") for cell in cells]
+        if not all(map(_CODE.fullmatch, digits)):
+            return False
+        first_spelling: dict[float, str] = {}
+        for cell, unsigned in zip(cells, digits, strict=True):
+            number = float(cell)
+            other = first_spelling.setdefault(number, cell)
+            if np.isinf(number) or (abs(number) >= EXACT_INTEGERS and unsigned.isdigit() and int(cell) != number):
+                why = f"{cell[:60]!r} is too long for a number"
+            elif other != cell and {other, cell} != {"0", "-0"}:
+                why = f"{other[:60]!r} and {cell[:60]!r} would be one number"
+            else:
+                continue
+            self.notes.append(f"Column {name!r} is read as categories, since {why}.")
+            return True
+        return False
 
     def _numbers(self, name: str, texts: list[str], known: list[int], codes: np.ndarray) -> np.ndarray:
         readings = {mark: [to_number(texts[i], mark) for i in known] for mark in ".,"}
@@ -84,7 +85,7 @@ class Typist:
             at = known[readings[mark].index(None)]
             raise ValueError(
                 f"{self._place(name, codes, at)}: {texts[at]!r} is not a number with the decimal mark {mark!r}. "
-                "Write the column's numbers in one way, or list it under `categorical`."
+                "Write the column's numbers in one way, or name it with `categorical`."
             )
         if len(possible) == 2 and self.decimal is None and readings["."] != readings[","]:
             at = next(i for i, point, comma in zip(known, *readings.values(), strict=True) if point != comma)
@@ -94,25 +95,20 @@ class Typist:
             )
         mark = self.decimal if self.decimal in possible else possible[0]
         if mark != (self.decimal or mark):
-            self.grid.notes.append(f"Column {name!r} was read with the decimal mark {mark!r}, unlike the others.")
+            self.notes.append(f"Column {name!r} was read with the decimal mark {mark!r}, unlike the others.")
         numbers = np.full(len(texts), np.nan)
         numbers[known] = readings[mark]
         return numbers[codes]
 
     def _dates(self, name: str, texts: list[str], known: list[int]) -> Any:
         """Dates, if just one order of day and month fits them all."""
-        cells = pd.Series([texts[i] for i in known], known)
-        readings: list[pd.Series] = []
-        for form in ["ISO8601", *(day + time for day in _DAYS for time in _TIMES)]:
-            if pd.to_datetime(cells[:1], format=form, errors="coerce", utc=True).notna().all():
-                dates = pd.to_datetime(cells, format=form, errors="coerce", utc=True).dt.tz_localize(None)
-                if dates.notna().all() and not any(dates.equals(other) for other in readings):
-                    readings.append(dates)
+        cells = [texts[i] for i in known]
+        readings = date_readings(cells)
         if len(readings) == 1:
-            return readings[0].reindex(range(len(texts))).array
+            return readings[0].set_axis(known).reindex(range(len(texts))).array
         why = "may have the day or the month first" if readings else "are not all dates of one form"
-        self.grid.notes.append(
-            f"The values of column {name!r} ({listing(cells.tolist(), 1)}) {why}, so they are categories. "
+        self.notes.append(
+            f"The values of column {name!r} ({listing(cells, 1)}) {why}, so they are categories. "
             "Write them as 2024-01-31 to have them read as dates."
         )
         return None
@@ -124,21 +120,22 @@ class Typist:
         counts = np.bincount(codes)
         share = counts[words].sum() / counts[known].sum()
         is_scale = len(known) <= 10 and all(counts[i] > 1 and re.search(r"\d", texts[i]) for i in words)
-        is_stray = share <= 0.1 or (len(words) <= 3 and (share <= 0.5 or len(known) - len(words) > 10))
+        n_kinds = len({"<" if is_bound(texts[i]) else texts[i] for i in words})
+        is_stray = share <= 0.1 or (n_kinds <= 3 and (share <= 0.5 or len(known) - len(words) > 10))
         if kind == "number" or (is_stray and not is_scale):
             word, row = texts[words[0]], int(np.argmax(codes == words[0]))
             raise ValueError(
                 f"{self._place(name, codes, words[0])}: {word[:60]!r} stands among numbers. If it means that there "
-                "is no value, list it under `missing`; if the column holds codes, list the column under `categorical`."
+                "is no value, name it with `missing`; if the column holds codes, name the column with `categorical`."
                 + (" If this row holds units or a second header, delete it." if row == 0 else "")
             )
         shown = listing([texts[i] for i in words])
-        self.grid.notes.append(f"Column {name!r} holds both numbers and words ({shown}), and is read as categories.")
+        self.notes.append(f"Column {name!r} holds both numbers and words ({shown}), and is read as categories.")
 
     def _categories(self, name: str, texts: list[str], codes: np.ndarray, among_numbers: bool) -> pd.Categorical:
         if among_numbers:
-            texts = ["" if text.lower() in NUMBER_GAPS else re.sub(r"^(-?\d+)\.0$", r"\1", text) for text in texts]
-        values = sorted(set(texts) - self.gaps)
+            texts = ["" if text.lower() in MISSING_NUMBER else re.sub(r"^(-?\d+)\.0$", r"\1", text) for text in texts]
+        values = sorted(set(texts).difference(self.missing))
         if among_numbers:
             values.sort(key=lambda text: to_number(text, self.decimal or ".") or 0)
         elif len(values) <= 1000:
@@ -153,14 +150,15 @@ class Typist:
             plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".").replace("’", "'").replace("–", "-")
             spellings.setdefault(plain, []).append(value)
         if alike := next((each for each in spellings.values() if len(each) > 1), None):
-            self.grid.notes.append(f"In column {name!r}, {listing(alike)} look alike, and are different categories.")
-        if gap_like := [value for value in values if value.lower() in ("na", "nan", "n/a", "null")]:
-            self.grid.notes.append(
-                f"In column {name!r}, {listing(gap_like)} is a category. If it is a gap, list it under `missing`."
+            self.notes.append(f"In column {name!r}, {listing(alike)} look alike, and are different categories.")
+        if missing_like := [value for value in values if value.lower() in ("na", "nan", "n/a", "null")]:
+            self.notes.append(
+                f"In column {name!r}, {listing(missing_like)} is a category. If it means that there is no value, "
+                "name it with `missing`."
             )
 
     def _place(self, name: str, codes: np.ndarray, code: int) -> str:
-        return f"column {name!r}, {self.grid.axis} {self.grid.places[np.argmax(codes == code)]}"
+        return f"column {name!r}, {self.axis} {self.places[np.argmax(codes == code)]}"
 
 
 @lru_cache(maxsize=64)
@@ -171,17 +169,3 @@ def _small_dtype(values: tuple[str, ...]) -> pd.CategoricalDtype:
 def _dtype(values: tuple[str, ...]) -> pd.CategoricalDtype:
     """Thousands of columns of genotypes share a few types, which are slow to make."""
     return (_small_dtype if len(values) < 100 else _small_dtype.__wrapped__)(values)
-
-
-def _bytes_of(cells: Any) -> bytes:
-    """The characters of all the cells, end to end."""
-    _, offsets, characters = cells.buffers()
-    start, end = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
-    return characters[start:end].to_pybytes()
-
-
-def _cast(cells: Any) -> np.ndarray | None:
-    try:
-        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None

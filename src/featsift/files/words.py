@@ -1,13 +1,13 @@
-"""What the text of one cell means: a gap, a number as people write it, or a word."""
+"""What the text of one cell means: a missing value, a number as people write it, or a word."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-# Gaps in any column: nothing, the question mark of the UCI sets, and a spreadsheet's errors.
-GAPS = frozenset(["", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"])
-# Gaps among numbers, in any letter case. Among words they are words: NA is also North America.
-NUMBER_GAPS = frozenset(["na", "nan", "n/a", "n.a.", "<na>", "#na", "null", "none", "\\n", ".", "-", "--", "–", "—"])
+# Missing in any column: nothing, the question mark of the UCI sets, and a spreadsheet's errors.
+MISSING = frozenset(["", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"])
+# Missing among numbers, in any letter case. Among words they are words: NA is also North America.
+MISSING_NUMBER = frozenset(["na", "nan", "n/a", "n.a.", "<na>", "#na", "null", "none", "\\n", ".", "-", "--", "–", "—"])
 
 _AROUND = re.compile(r"(\()?([-+])? ?(?:[$€£¥] ?)?([-+])?([\d.,].*?) ?(?:[$€£¥]|(%))?(-)?(?(1)\))")
 _DIGITS = {
@@ -58,10 +58,20 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether a cell could not stand in a column of numbers."""
-    return cell not in GAPS and cell.lower() not in NUMBER_GAPS and not is_number(cell)
+    return cell not in MISSING and cell.lower() not in MISSING_NUMBER and not is_number(cell)
 
 
 def listing(items: Sequence[object], most: int = 3) -> str:
     """The first few items, quoted, for a message."""
     shown = ", ".join(repr(str(item)[:60]) for item in items[:most])
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def is_bound(cell: str) -> bool:
+    """Whether a cell gives a limit in place of a number, as laboratories do: <0.5, >50."""
+    return cell[:1] in ("<", ">", "≤", "≥") and is_number(cell[1:].lstrip("= "))
+
+
+def as_list(words: Collection[object]) -> list[str]:
+    """An option's words, as the reader spells those of a file. One word may stand without a list."""
+    return [tidy(str(word)) for word in ([words] if isinstance(words, str | int | float) else words)]

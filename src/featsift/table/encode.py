@@ -10,10 +10,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from featsift.table.columns import encode_columns
-from featsift.table.frames import anndata_values, is_anndata, is_other_frame, to_pandas
+from featsift.table.frames import EXACT_INTEGERS, anndata_values, is_anndata, is_other_frame, is_sparse_frame, to_pandas
 from featsift.table.store import Block, Schema, Table
 
-EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
 MOST_ROWS = 2**31 - 1
 
 
@@ -75,7 +74,7 @@ def as_container(X: Any) -> Any:
 def _encode(data: Any, like: Schema | None) -> Table:
     n_rows, n_columns = data.shape
     labels = data.columns if isinstance(data, pd.DataFrame) else None
-    if labels is not None and _all_sparse(data) and not (like and like.categories):
+    if labels is not None and is_sparse_frame(data) and not (like and like.categories):
         data = data.sparse.to_coo()
     none = np.zeros(n_columns, bool)
     schema = like or Schema(none, np.zeros(n_columns, np.int64), ~none, {}, labels)
@@ -88,12 +87,6 @@ def _encode(data: Any, like: Schema | None) -> Table:
     for block in blocks:
         _refuse_infinity(block, schema)
     return Table(n_rows, schema, blocks)
-
-
-def _all_sparse(frame: pd.DataFrame) -> bool:
-    if not isinstance(frame.dtypes.iloc[0], pd.SparseDtype):
-        return False
-    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in set(frame.dtypes))
 
 
 def _canonical(matrix: Any) -> sparse.csc_array:

@@ -9,6 +9,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from scipy import sparse
 
+EXACT_INTEGERS = 2**53  # float64 cannot tell larger neighbours apart
+
 
 def is_other_frame(X: Any) -> bool:
     """Whether X is a table of polars, Arrow or the like."""
@@ -64,6 +66,13 @@ def _polars_values(column: Any) -> Any:
     return column.to_numpy()
 
 
+def is_sparse_frame(frame: pd.DataFrame) -> bool:
+    """Whether every column is sparse, and leaves out zeros."""
+    if not isinstance(frame.dtypes.iloc[0], pd.SparseDtype):
+        return False
+    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in set(frame.dtypes))
+
+
 def is_anndata(X: Any) -> bool:
     """Whether X is an AnnData object, without importing that package."""
     return (anndata := sys.modules.get("anndata")) is not None and isinstance(X, anndata.AnnData)
@@ -99,6 +108,11 @@ def plain_column(column: pd.Series) -> pd.Series:
 def seconds_of_day(moment: time) -> float:
     """A time of day as the seconds since midnight."""
     return 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
+
+
+def days_since_1970(dates: pd.Series) -> np.ndarray:
+    """Dates as a study uses them."""
+    return seconds_since_1970(dates) / 86400
 
 
 def seconds_since_1970(dates: pd.Series) -> np.ndarray:
