@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+from featsift import InfoGain
 from featsift.table import columns
 from featsift.table.encode import encode, encode_like
 from featsift.table.frames import as_pandas_column
@@ -96,3 +97,13 @@ def test_zeros_of_a_sparse_frame_and_of_anndata_are_zeros():
         table = encode(X)
         assert table.is_sparse
         assert_array_equal(table.lines(0, 2).T, matrix.toarray())
+
+
+@pytest.mark.parametrize("container", ["polars Enum", "Arrow table"])
+def test_user_gets_the_same_kind_of_table_back(container):
+    X = CONTAINERS[container]()
+    selector = InfoGain(1, always_keep=["c"])
+    kept = selector.fit(X, pl.Series(["u", "v", "v", "u"])).transform(X)
+    assert type(kept) is type(X) and kept.equals(X.select(["c"]))
+    with pytest.raises(ValueError, match="1 of 4 rows have no label"):
+        selector.fit(X, X["c"])

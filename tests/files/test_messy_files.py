@@ -34,15 +34,6 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 ROWS = [list(TABLE), *TABLE.astype(object).where(TABLE.notna(), None).to_numpy().tolist()]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(tmp_path / name, **options)
-
-    return read
-
-
 SAVED = {
     "clean": CLEAN,
     "semicolons and decimal commas": GERMAN,
@@ -66,6 +57,9 @@ SAVED = {
     "comments": "# made by a program\n# version 2\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "group names above": "Where,Money,,Other,\n" + CLEAN,
+    "semicolons padded with commas": "".join(
+        line + "," * (2 - line.count(",")) + "\n" for line in (GERMAN + ";;;;\n").replace("\n", ";;\n").splitlines()
+    ),
     "empty rows": CLEAN.replace("low\n", "low\n\n,,,,\n  \n") + ",,,,\n\n",
     "empty trailing columns": CLEAN.replace("\n", ",,\n"),
     "separator after rows only": CLEAN.replace("low\n", "low,\n").replace("high\n", "high,\n"),

@@ -256,11 +256,5 @@ def _as_target(y: pd.Series, target_type: str) -> pd.Series:
         return y
     if not np.isfinite(y).all():
         raise ValueError(f"The target {y.name!r} holds infinity. Mend those rows, or name 'inf' with `missing`.")
-    try:
-        is_numeric = target_type == "numeric" or infer_target_type(y) == "numeric"
-    except ValueError:
-        raise ValueError(
-            f"The target {y.name!r} has {y.nunique():,} different whole numbers, which could be classes or amounts. "
-            "Say which, with `target_type='classes'` or `target_type='numeric'`."
-        ) from None
+    is_numeric = target_type == "numeric" or infer_target_type(y) == "numeric"
     return y.astype(float) if is_numeric else y.astype(np.int64).astype("category")

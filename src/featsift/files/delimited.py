@@ -89,6 +89,9 @@ def _delimiter(text: str) -> str:
     if len(tabs) > 1 and min(tabs) == max(tabs) > 0 and ",\t" not in text[:_SAMPLE]:
         return "\t"  # even if the cells hold many more commas or semicolons, as featureCounts' lists of exons do
     sample = "".join(islice(io.StringIO(text[:_SAMPLE]), HEAD))
+    last = sample.rfind('"') if sample.count('"') % 2 else len(sample)
+    if (end := sample.rfind("\n", 0, last) + 1) and text.find("\n") < _SAMPLE / 4:
+        sample = sample[:end]  # whole rows only, unless they are so long that there would be few
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample.strip() else None
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
