@@ -26,7 +26,7 @@ stages:
   discretize:
     foreach: ${studies}
     do:
-      desc: Fix the folds, and learn cut points on each training fold
+      desc: Learn cut points on each training fold
       cmd: featsift discretize ${key}
       deps:
         - data/work/${key}/inputs.json
@@ -70,14 +70,14 @@ stages:
         - data/results/${key}
       outs:
         - notebooks/rendered/${key}.ipynb: {cache: false}
+        - data/work/.rendered/${key}: {cache: false}
 
   index:
     desc: Gather the papers' claims and our verdicts
     cmd: featsift render index
     deps:
       - data/work/code.json
-      - data/published
-      - data/results
+      - data/work/.rendered
       - notebooks/index.ipynb
     outs:
       - notebooks/rendered/index.ipynb: {cache: false}

@@ -16,42 +16,35 @@ from benchmarks.ratios import Remembered, chosen
 from featsift.datasets import load
 from featsift.datasets.catalogue import CATALOGUE
 from featsift.datasets.download import fetch, fetch_all
-from featsift.evaluation import protocol
-from featsift.evaluation.folds import cross_validation
-from featsift.table.encode import encode
-from featsift.table.target import Target
+from featsift.evaluation.cells import clock
 
 TARGET = 20
 SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
-
-
-def selectors(learner):
-    """In the order, and under the names, of the driver's selectors."""
-    quiet = {"n_jobs": 1, "progress": False}
-    return {
-        "none": None,
-        "IG": fs.InfoGain(**quiet),
-        "RLF": fs.ReliefF(n_probes=250, random_state=0, **quiet),
-        "CNS": fs.Consistency(**quiet),
-        "PC": fs.PrincipalComponents(),
-        "CFS": fs.CFS(**quiet),
-        "WRP": fs.Wrapper(learner, **quiet),
-    }
+SELECTORS = {  # in the order, and under the names, of the driver's
+    "none": None,
+    "IG": "InfoGain",
+    "RLF": {"class": "ReliefF", "n_probes": 250},
+    "CNS": "Consistency",
+    "PC": "PrincipalComponents",
+    "CFS": "CFS",
+    "WRP": "Wrapper",
+}
+STUDY = {
+    "split": {"folds": 10, "repeats": 1},
+    "sizes": "cv",
+    "metrics": "accuracy",
+    "as_published": True,
+    "set_aside": False,
+}
 
 
 def ours(name):
-    """Seconds and mean accuracy. As in the driver, no ranking is shared between learners, though a study does that."""
-    data, accuracies = load(name), []
-    start = protocol.clock()
-    problem = protocol.Problem(encode(data.X), Target.from_data(data.y), np.asarray(data.y))
-    for fold in cross_validation(data.y.array, None, n_folds=10, repeats=1, seed=0):
-        for learner in (fs.NaiveBayes(n_jobs=1), fs.C45(n_jobs=1)):
-            for selector in selectors(learner).values():
-                ranks = selector is not None and not protocol.projects(selector)
-                ranking = protocol.rank(problem, fold, selector, "cv") if ranks else None
-                outcome = protocol.score(problem, fold, protocol.Scheme(selector, learner), ranking)
-                accuracies.append(outcome.cells[0].scores[0])
-    return protocol.clock() - start, 100 * np.mean(accuracies)
+    """Processor seconds and mean accuracy, through `compare` on one worker."""
+    data, start = load(name), clock()
+    results = fs.compare(
+        {name: data}, selectors=SELECTORS, learners={"NB": "NaiveBayes", "C4.5": "C45"}, workers=1, **STUDY
+    )
+    return clock() - start, 100 * results.scores["score"].mean()
 
 
 def weka(names):
@@ -60,7 +53,7 @@ def weka(names):
         raise SystemExit("Weka 3.6 is not installed. benchmarks/README.md says how.")
 
     def half(part):
-        command = [*words, "NB,J48", ",".join(selectors(None)), *(fetch(name)[0] for name in part)]
+        command = [*words, "NB,J48", ",".join(SELECTORS), *(fetch(name)[0] for name in part)]
         return pd.read_csv(io.BytesIO(subprocess.check_output(command, env=native_environment())))
 
     with ThreadPoolExecutor(2) as pool:

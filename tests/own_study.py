@@ -1,19 +1,17 @@
 """A user's study on a small table, through the pipeline's own cells."""
 
 import tempfile
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from featsift.diagnostics import inquiry, signal
-from featsift.pipeline.experiment import Experiment
-from featsift.pipeline.findings import find
-from featsift.pipeline.params import Execution, Study
-from featsift.pipeline.plan import make_plan
-from featsift.pipeline.runner import Runner
-from featsift.pipeline.storage import Cache
+from featsift.evaluation import experiment
+from featsift.evaluation.runner import Runner
+from featsift.study.findings import find
+from featsift.study.plan import make_plan
+from featsift.study.schema import Study
 
 SMALL = {"selectors": {"none": None, "IG": "InfoGain"}, "learners": {"NB": "NaiveBayes"}, "split": {"repeats": 1}}
 
@@ -35,7 +33,6 @@ def run_study(frame, test=None, data=None, **settings):
             if table is not None:
                 data[key] = f"{folder}/{key}.csv"
                 table.to_csv(data[key], index=False)
-        cache = Cache(Path(folder, "cache"))
-        plan = make_plan(Study.model_validate({"datasets": {"d": data}, **SMALL, **settings}), "d", cache)
-        experiment = Experiment("s", {"d": plan}, Runner(cache, Execution(workers=1)))
-        return find(experiment, plan, experiment.run(experiment.batches())["d"])
+        study, runner = Study.model_validate({"datasets": {"d": data}, **SMALL, **settings}), Runner(workers=1)
+        plan = make_plan(study, "d")
+        return find(study, [plan], experiment.run([plan.experiment], runner), runner)["d"]

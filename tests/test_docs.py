@@ -1,5 +1,6 @@
 """The manual's examples run: the Python blocks of each page in order, and each study in a YAML block."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -7,34 +8,38 @@ import matplotlib.pyplot as plt
 import pytest
 from ruamel.yaml import YAML
 
-from featsift.pipeline.params import Data, Params, Split, Study
+import featsift
+from featsift.pipeline.params import Params
+from featsift.study.schema import Data, Split, Study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def having(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda p: p.name)
+    pages = [page for page in PAGES if blocks(page.read_text(encoding="utf-8"), language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@having("python")
-def test_python_examples_run(page, empty_folder):
+def run_python(text, name):
+    """Run a page's Python blocks in one session, and return their number."""
     plt.switch_backend("agg")
     names = {"__name__": "example"}
-    for number, code in enumerate(blocks(page, "python"), 1):
-        exec(compile(code, f"{page.name}, block {number}", "exec"), names)
+    for number, code in enumerate(blocks(text, "python"), 1):
+        exec(compile(code, f"{name}, block {number}", "exec"), names)
     plt.close("all")
+    return len(blocks(text, "python"))
 
 
-@having("yaml")
-def test_yaml_examples_fit_the_schema(page, empty_folder):
-    for text in blocks(page, "yaml"):
-        given = YAML(typ="safe").load(text)
-        for name in re.findall(r"data/[\w./-]+", text):
+def check_yaml(text):
+    """Check a page's YAML blocks against the schema, and return their number."""
+    for block in blocks(text, "yaml"):
+        given = YAML(typ="safe").load(block)
+        for name in re.findall(r"data/[\w./-]+", block):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).touch()
         if given.keys() & Params.model_fields.keys():
@@ -43,6 +48,33 @@ def test_yaml_examples_fit_the_schema(page, empty_folder):
             Study.model_validate({"datasets": {"vote": {}}} | given)
         else:
             Study.model_validate({"datasets": given})
+    return len(blocks(text, "yaml"))
+
+
+@having("python")
+def test_python_examples_run(page, empty_folder):
+    assert run_python(page.read_text(encoding="utf-8"), page.name)
+
+
+@having("yaml")
+def test_yaml_examples_fit_the_schema(page, empty_folder):
+    assert check_yaml(page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", featsift.__all__)
+def test_help_has_every_parameter_and_an_example(name):
+    """pytest runs the examples as doctests."""
+    public = getattr(featsift, name)
+    described = {
+        word
+        for line in re.findall(r"^(\**\w+(?:, \w+)*)(?: :|$)", inspect.getdoc(public), re.M)
+        for word in re.findall(r"\w+", line)
+    }
+    parameters = inspect.signature(public).parameters
+    assert ">>>" in public.__doc__ and (name == "Results" or parameters.keys() <= described)
+    if hasattr(public, "fit"):
+        positional = {key for key, parameter in parameters.items() if parameter.kind != parameter.KEYWORD_ONLY}
+        assert positional <= {"estimator", "ranker", "n_features_to_select", "fdr"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -4,7 +4,7 @@ import pytest
 
 from featsift.diagnostics.leaks import find_leaks
 from featsift.diagnostics.screening import describe, set_aside
-from featsift.evaluation.defaults import suggest
+from featsift.study.defaults import suggest
 
 N = 200
 RNG = np.random.default_rng(0)

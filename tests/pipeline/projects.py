@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
-from featsift.pipeline import estimators, fingerprints
 from featsift.pipeline.cli import main
+from featsift.study import estimators, fingerprints
 
 COMPUTING = ("fetch", "discretize", "select", "cross_validate")
 MINE = """
@@ -94,7 +94,7 @@ def write_genes(matrix="genes.tsv", labels="samples.csv", n_samples=40, n_genes=
 def forget_code():
     """As a new process would."""
     for value in (*vars(estimators).values(), *vars(fingerprints).values()):
-        if hasattr(value, "cache_clear") and value is not fingerprints._imports:  # which goes by content
+        if hasattr(value, "cache_clear"):
             value.cache_clear()
 
 

@@ -1,12 +1,10 @@
 """Three jobs that need no Python: an analyst's CSV, a gene matrix, and a researcher's own selector."""
 
-import json
-import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from projects import MINE, featsift, shell, small_study, write_genes, write_loans, write_notebook, write_params
+from projects import MINE, featsift, shell, write_genes, write_loans
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 QUICK = ["--folds", "3", "--repeats", "1", "--sizes", "1", "2", "--workers", "1"]
@@ -70,52 +68,3 @@ def test_init_overwrites_nothing():
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['pydantic'] = None; from featsift.pipeline.cli import main; main(['check'])"
     assert "extra 'pipeline'" in shell("python", "-c", code).stdout
-
-
-def stages_run(*command):
-    return set(re.findall(r"Running stage '(.*)'", shell("dvc", *command).stdout))
-
-
-def test_the_three_jobs_through_dvc_from_nothing(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
-    assert featsift("init", ".")[0] == 0
-    for guide in "index", "tour":  # nbval runs the real ones
-        write_notebook(guide)
-    write_loans("data/loans.csv")
-    write_genes()  # beside params.yaml, where git does not ignore it
-    Path("mine.py").write_text(MINE)
-    genes = {"path": "genes.tsv", "labels": "samples.csv", "target": "status", "samples_in_columns": True}
-    loans = {"path": "data/loans.csv", "target": "defaulted"}
-    selectors = {"none": None, "IG": "InfoGain", "mine": "mine.py:Spread"}
-    jobs = {"datasets": {"loans": loans, "genes": genes}, "selectors": selectors, "learners": {"NB": "NaiveBayes"}}
-    other = small_study(datasets={"later": loans | {"path": "later.csv"}})
-    write_loans("later.csv")
-    write_params(jobs=jobs | {"sizes": [1, 2], "split": {"folds": 3, "repeats": 1}}, other=other)
-    for setting in ("user.name", "test"), ("user.email", "test@example.invalid"):
-        shell("git", "config", *setting)
-    shell("git", "add", ".", ":!genes.tsv", ":!samples.csv", ":!later.csv")
-    shell("git", "commit", "-m", "Start")
-
-    assert len(stages_run("repro")) == 13
-    kept = pd.read_csv("data/results/jobs/features.csv").query("kept")["feature"]
-    assert {"income", "gene7"} <= set(kept) and Path("notebooks/rendered/jobs.html").exists()
-    metrics = json.loads(shell("dvc", "metrics", "show", "--json").stdout)[""]["data"]
-    assert metrics["data/metrics/jobs.json"]["data"]["nested"]["genes"]["accuracy"] > 0.8
-    shell("dvc", "plots", "show")
-    assert "mine + NB" in Path("dvc_plots/index.html").read_text(encoding="utf-8")
-
-    write_loans("later.csv", seed=1)
-    rerun = stages_run("exp", "run", "--name", "trial", "-S", "studies.other.split.folds=2")
-    assert {stage for stage in rerun if "@" in stage} == {
-        "fetch@jobs",
-        *(f"{stage}@other" for stage in ("fetch", "discretize", "select", "cross_validate", "render")),
-    }
-    assert pd.read_csv("data/results/other/scores.csv")["fold"].max() == 1
-    commit = shell("git", "for-each-ref", "--format=%(objectname)", "refs/exps/*/*/trial").stdout.strip()
-    committed = shell("git", "diff", "--name-only", "HEAD", commit).stdout.split()
-    assert set(committed) == {
-        "params.yaml",
-        "dvc.lock",
-        "notebooks/rendered/index.ipynb",
-        "notebooks/rendered/tour.ipynb",
-    }

@@ -25,8 +25,9 @@ from projects import (
     write_params,
 )
 
-from featsift.pipeline import fingerprints, tables
+from featsift.report import storage
 from featsift.report.results import Results
+from featsift.study import fingerprints
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 FAULTY = f"""{MINE}
@@ -59,7 +60,7 @@ def test_the_result_files_agree_with_each_other():
 
 
 def test_large_tables_are_gzipped_but_for_the_scores(monkeypatch):
-    monkeypatch.setattr(tables, "LARGE", 100)
+    monkeypatch.setattr(storage, "LARGE", 100)
     write_params(small=small_study())
     run_stages()
     assert Path("data/results/small/selections.csv.gz").exists() and scores()
@@ -148,17 +149,6 @@ def test_only_what_changed_is_computed():
     assert after(split={"folds": 3, "repeats": 3}) == [6, 12, 36]
     write_loans(seed=1)
     assert after() == [9, 18, 54]
-
-
-def test_each_of_our_methods_has_a_fingerprint_of_its_own():
-    def files(name):
-        return {path.relative_to(fingerprints.PACKAGE).as_posix() for path in fingerprints.source_files(name)}
-
-    shared = files("featsift.pipeline.loading.load_data") | files("featsift.pipeline.estimators.build")
-    assert {"evaluation/protocol.py", "table/store.py", "learners/subsets.py", "datasets/own.py"} <= shared
-    assert not [name for name in shared if name.startswith(("selectors/", "report/"))]
-    assert {"selectors/cfs.py", "kernels/counting.py", "kernels/jit.py"} <= files("CFS")
-    assert "selectors/relieff.py" not in files("CFS")
 
 
 def test_the_fingerprints_ignore_where_cells_run_and_keep_looks_apart():
@@ -258,26 +248,62 @@ def test_rendering_repeats_byte_for_byte_and_a_failure_writes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("edited", "stale"),
-    [
-        ("kernels/ranks.py", {"stages", "CFS", "every cell"}),
-        ("learners/subsets.py", {"stages", "every cell"}),
-        ("selectors/relieff.py", {"stages"}),
-        ("report/plots.py", {"notebooks"}),
-    ],
+    ("edited", "n_cells"),
+    [("kernels/ranks.py", 18), ("selectors/relieff.py", 18), ("report/results.py", 0), ("report/plots.py", 0)],
 )
-def test_an_edit_to_the_package_changes_the_fingerprints_that_depend_on_it(edited, stale, monkeypatch):
-    copy = shutil.copytree(fingerprints.PACKAGE, Path.cwd() / "featsift", ignore=shutil.ignore_patterns("__pycache__"))
+def test_any_edit_to_the_package_reruns_the_stages_and_only_computing_code_the_cells(edited, n_cells, monkeypatch):
+    copy = shutil.copytree(fingerprints.PACKAGE, Path.cwd() / "copy", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(fingerprints, "PACKAGE", copy)
-
-    def current():
-        forget_code()
-        cells = {"CFS": "CFS", "every cell": "featsift.pipeline.loading.load_data"}
-        stages = dict(zip(["stages", "notebooks"], fingerprints.of_package().values(), strict=True))
-        return stages | {name: fingerprints.of_reference(reference) for name, reference in cells.items()}
-
-    before = current()
+    write_params(small=small_study(selectors={"IG": "InfoGain"}))
+    run_stages()
+    before = Path("data/work/small/inputs.json").read_text()
     (copy / edited).write_text((copy / edited).read_text(encoding="utf-8") + "\nEDITED = True\n", encoding="utf-8")
-    changed = {name for name, value in current().items() if value != before[name]}
+    assert sum(computed(run_stages())) == n_cells and Path("data/work/small/inputs.json").read_text() != before
     forget_code()
-    assert changed == stale
+
+
+def test_a_users_own_kernelspec_does_not_win(monkeypatch):
+    Path("jupyter/kernels/python3").mkdir(parents=True)
+    other = {"argv": ["no-such-python", "{connection_file}"], "language": "python", "display_name": "Another"}
+    Path("jupyter/kernels/python3/kernel.json").write_text(json.dumps(other))
+    monkeypatch.setenv("JUPYTER_PATH", str(Path("jupyter").resolve()))
+    write_params(small=small_study())
+    write_notebook("plain", "import sys; print(sys.executable)")
+    run_stages(stages=["render"])
+    assert nbformat.read("notebooks/rendered/small.ipynb", 4).cells[-1].outputs[0].text.strip() == sys.executable
+
+
+def test_names_are_taken_as_typed():
+    pd.DataFrame({"1.1": range(20), "1.10": [1, 2] * 10, "007": [3, 4] * 10, "2024": ["a", "b"] * 10}).to_csv(
+        "t.csv", index=False
+    )
+    write_notebook("plain")
+    Path("params.yaml").write_text(
+        "studies:\n  small:\n    notebook: plain.ipynb\n    set_aside: false\n    sizes: [2]\n"
+        "    datasets: {1.50: {path: t.csv, target: 2024, ignore: [1.10], always_keep: 007}}\n"
+        "    selectors: {0.10: InfoGain}\n    learners: {NB: NaiveBayes}\n"
+    )
+    run_stages()
+    rankings = Results.read("data/results/small").rankings
+    assert rankings[["dataset", "selector", "feature"]].values.tolist() == [["1.50", "0.10", n] for n in ("007", "1.1")]
+
+
+def test_a_seeded_sample_of_the_rows_keeps_a_fixed_split_apart():
+    write_params(small=small_study(datasets={"dna": {"max_rows": 300}}, split={}))
+    run_stages()
+    n_train, n_test = Results.read("data/results/small").scores[["n_train", "n_test"]].iloc[0]
+    assert n_train + n_test == 300 and n_train == pytest.approx(300 * 2000 / 3186, abs=25)
+
+
+def test_a_sweep_on_catalogue_sets_gets_the_benchmark_notebook_and_its_exports():
+    Path("mine.py").write_text(MINE)
+    selectors = {"none": None, "mine": {"class": "mine.py:Spread", "power": {"sweep": [-1, 1]}}}
+    write_params(small=small_study(notebook=None, datasets={"labor": {}, "vote": {}}, selectors=selectors, export=True))
+    run_stages(stages=[*COMPUTING, "render"])
+    assert set(pd.read_csv("data/results/small/scores.csv")["power"].dropna()) == {-1, 1}
+    assert not Path("data/results/small/findings.json").exists()
+    outputs = [
+        out for cell in nbformat.read("notebooks/rendered/small.ipynb", 4).cells for out in cell.get("outputs", [])
+    ]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 5
+    assert {"means.tex", "sweeps.pdf"} <= {path.name for path in Path("notebooks/rendered/small").iterdir()}

@@ -3,7 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from featsift.report.results import FORMAT, Results, defuse, where
+from featsift.report.results import FORMAT, Results, where
+from featsift.report.storage import defuse
 
 
 @pytest.mark.parametrize("name", ["selections.csv", "selections.csv.gz"])
@@ -15,13 +16,3 @@ def test_labels_stay_text(tmp_path, name):
     assert (results.absent, results.empty) == (["zoo"], False)
     pd.testing.assert_frame_equal(results.selections, written)
     assert where(results.selections, size=2, feature=["NA", "é"])["feature"].tolist() == ["é"]
-
-
-def test_a_study_that_never_ran_is_empty(tmp_path):
-    assert Results.read(tmp_path / "nothing").empty
-
-
-def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "study.json").write_text(json.dumps({"format": FORMAT + 1}))
-    with pytest.raises(ValueError, match="Upgrade featsift"):
-        Results.read(tmp_path)

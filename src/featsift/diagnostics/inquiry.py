@@ -1,8 +1,8 @@
 """Everything that the report of a user's study says, computed from the study's own folds and cells."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,10 @@ from featsift.diagnostics.leaks import find_leaks
 from featsift.diagnostics.nested import INNER_FOLDS, SCHEME, best_schemes, folds_within, inner_scores, nested_scores
 from featsift.diagnostics.reasons import Evidence, explain
 from featsift.diagnostics.screening import describe
-from featsift.evaluation import defaults
-from featsift.evaluation.folds import Split
+from featsift.evaluation import cells, tables
+from featsift.evaluation.experiment import Experiment, Scored, run
+from featsift.evaluation.folds import Fold, Split
+from featsift.evaluation.runner import Runner
 from featsift.evaluation.significance import intervals
 from featsift.evaluation.stability import selection_frequency, stability_index
 from featsift.table.store import Table
@@ -45,21 +47,50 @@ class Subject:
 
 @dataclass(frozen=True)
 class Trials:
-    """A study's folds and their scores, its headline metric, and the means to run more.
+    """An experiment's folds and their scores, and the runner that scores its schemes on other folds."""
 
-    `evaluate(folds)` scores every scheme on other folds, numbered by `fold`. `rank(selector, learner, size, rows)`
-    gives a scheme's order of the columns and how many it keeps, or None if it makes new columns. `score(learner,
-    columns, train, test)` gives the headline metric.
-    """
-
+    experiment: Experiment
+    runner: Runner
     folds: Sequence[Split]
     scores: pd.DataFrame
-    metric: str
-    evaluate: Callable[[list[Split]], pd.DataFrame]
-    rank: Callable[[str, str, int | None, np.ndarray], tuple[np.ndarray, int] | None]
-    score: Callable[[str, np.ndarray, np.ndarray, np.ndarray], float]
-    seed: int = 0
-    n_jobs: int | None = None
+    seed: int
+
+    @classmethod
+    def of(cls, experiment: Experiment, scored: Scored, runner: Runner, seed: int) -> Self:
+        share = max(fold.labelled_share for fold in experiment.folds)
+        folds = [(fold.train, fold.test) for fold in experiment.folds if fold.labelled_share == share]
+        scores = tables.scores(experiment.problem, [item for item in scored if item[1].labelled_share == share])
+        return cls(experiment, runner, folds, scores, seed)
+
+    @property
+    def metric(self) -> str:
+        return self.experiment.schemes[0].metrics[0]
+
+    @property
+    def n_jobs(self) -> int | None:
+        return self.runner.workers
+
+    def evaluate(self, splits: Sequence[Split]) -> pd.DataFrame:
+        """Every scheme's scores on other folds, numbered by `fold`."""
+        other = replace(self.experiment, folds=[Fold(*split, number=number) for number, split in enumerate(splits)])
+        return tables.scores(other.problem, run([other], self.runner)[0])
+
+    def rank(self, selector: str, learner: str, size: int | None, rows: np.ndarray) -> tuple[np.ndarray, int] | None:
+        """A scheme's order of the columns and how many it keeps, or None if it makes new columns."""
+        problem, fold = self.experiment.problem, Fold(rows, rows[:0])
+        scheme = next(own for own in self.experiment.schemes if own[:2] == (selector, learner))
+        if scheme.ranking_key is None:
+            return None if scheme.selector else (np.arange(problem.table.shape[1]), problem.table.shape[1])
+        order, final, _ = cells.rank(problem, fold, scheme)
+        if size is None and not final and scheme.sizes == "cv":
+            size = cells.search_size(problem, fold, scheme, problem.part(rows), order).n_features_
+        return order, min(size or len(order), len(order))
+
+    def score(self, learner: str, columns: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+        problem = self.experiment.problem
+        scheme = next(own for own in self.experiment.schemes if own.learner_label == learner)
+        parts = problem.part(train, columns), problem.part(test, columns)
+        return cells.fit_and_measure(problem, Fold(train, test), scheme._replace(metrics=[self.metric]), *parts)[1][0]
 
 
 class Findings(NamedTuple):
@@ -143,8 +174,8 @@ def _default_folds(
     rows: np.ndarray, y: Any, groups: np.ndarray | None, n_columns: int, seed: int
 ) -> tuple[list[Split], int]:
     """The default folds over these rows, and the number of repeats among them."""
-    n_repeats = defaults.repeats(len(rows), n_columns)
-    return folds_within(rows, y, groups, defaults.FOLDS, n_repeats, seed), n_repeats
+    n_repeats = 1 if len(rows) * n_columns > 2_000_000 else 2
+    return folds_within(rows, y, groups, 5, n_repeats, seed), n_repeats
 
 
 def _within(rows: np.ndarray, subject: Subject, trials: Trials) -> Trials:
@@ -195,15 +226,15 @@ def _against_baselines(
     return pd.concat([scores[PER_FOLD].assign(line=line) for line, scores in lines.items()])
 
 
-def _at_random(cells: pd.DataFrame, n_draws: int, subject: Subject, trials: Trials) -> pd.DataFrame:
+def _at_random(picks: pd.DataFrame, n_draws: int, subject: Subject, trials: Trials) -> pd.DataFrame:
     """The cells scored again on random subsets of their size, which hold the columns that are always kept."""
     optional = ~np.isin(subject.table.names, list(subject.always_keep))
     rng = np.random.default_rng(trials.seed)
     means = []
-    for learner, size, split in cells[["learner", "n_features", "split"]].itertuples(index=False):
+    for learner, size, split in picks[["learner", "n_features", "split"]].itertuples(index=False):
         draws = (np.sort(np.lexsort((rng.random(len(optional)), optional))[: int(size)]) for _ in range(n_draws))
         means.append(np.mean([trials.score(learner, columns, *trials.folds[split]) for columns in draws]))
-    return cells.assign(score=means, selector=RANDOM)
+    return picks.assign(score=means, selector=RANDOM)
 
 
 def _by_size(scores: pd.DataFrame, subject: Subject, trials: Trials) -> pd.DataFrame:

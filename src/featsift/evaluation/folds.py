@@ -43,7 +43,7 @@ def holdout(
         random = np.random.default_rng([seed, repeat])
         if groups is None:
             tested = np.ones(len(y), bool)
-            tested[_interleaved(y, np.arange(len(y)), random)[:-n_test]] = False
+            tested[interleaved(y, np.arange(len(y)), random)[:-n_test]] = False
         else:
             shuffled = random.permutation(np.unique(groups))
             n_groups = np.searchsorted(np.cumsum(np.bincount(groups)[shuffled]), n_test) + 1
@@ -54,14 +54,14 @@ def holdout(
 def withhold_labels(folds: Iterable[Fold], y: Any, shares: Sequence[float], seed: int) -> Iterator[Fold]:
     """Each fold once per share of its training rows that stay labelled. A larger share adds rows to a smaller."""
     for fold in folds:
-        rows = _interleaved(y, fold.train, np.random.default_rng([seed, fold.repeat, fold.number, 1]))
+        rows = interleaved(y, fold.train, np.random.default_rng([seed, fold.repeat, fold.number, 1]))
         for share in shares:
             n_labelled = max(round(share * len(rows)), 2)
             cut = {"train": np.sort(rows[:n_labelled]), "hidden": np.sort(rows[n_labelled:])}
             yield fold if share == 1 else fold._replace(labelled_share=share, **cut)  # type: ignore[arg-type]
 
 
-def _interleaved(y: Any, rows: Rows, random: np.random.Generator) -> Rows:
+def interleaved(y: Any, rows: Rows, random: np.random.Generator) -> Rows:
     """The rows shuffled so that every prefix is stratified, and starts with one row of each class."""
     rows = random.permutation(rows)
     if not isinstance(y.dtype, pd.CategoricalDtype):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from featsift import __version__
-from featsift.table.names import require
+from featsift.table.names import as_flags, as_keys, require
 
 STAGES = {  # name: module, help
     "check": ("watch", "find any mistake in params.yaml"),
@@ -17,6 +17,10 @@ STAGES = {  # name: module, help
     "cross_validate": ("stages", "choose sizes, score on the test folds, and write the results"),
     "render": ("render", "execute its notebook"),
 }
+
+# The options that a message may name as its way out.
+OPTIONS = "adjust_for always_keep categorical decimal group header ignore labels missing samples_in_columns sheet"
+OPTIONS += " target_type test time unlabeled weight workers"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -38,21 +42,24 @@ def _report_flags(parser: argparse.ArgumentParser) -> None:
     def several(group: argparse._ArgumentGroup, flag: str, metavar: str, about: str, **more: object) -> None:
         group.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=about, **more)  # type: ignore[arg-type]
 
-    parser.add_argument("path", metavar="FILE", help="CSV or TSV (gzipped too), ARFF, Parquet or xlsx")
+    parser.add_argument(
+        "path", metavar="FILE", help="CSV, a workbook, Parquet, ARFF, .h5ad and more: see docs/files.md"
+    )
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
     parser.add_argument("--out", type=Path, default=Path("report"), metavar="FOLDER", help="default: report")
     data = parser.add_argument_group("the data")
     data.add_argument("--test", metavar="FILE", help="held-out rows, with the same columns")
     data.add_argument("--unlabeled", "--unlabelled", metavar="FILE", help="more rows, without the target")
     data.add_argument("--labels", metavar="FILE", help="a second file with sample names and the target")
+    data.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row has the names")
     data.add_argument("--samples-in-columns", action="store_true", help="each row of FILE is a feature, as a gene")
     data.add_argument("--group", metavar="COLUMN", help="rows with the same value stay in the same fold")
     several(data, "--ignore", "COLUMN", "columns to leave out")
     several(data, "--always-keep", "COLUMN", "columns that every subset holds")
     several(data, "--categorical", "COLUMN", "columns whose numbers are categories")
-    several(data, "--missing", "CODE", "further values that mean a gap")
+    several(data, "--missing", "CODE", "further values that mean that one is missing")
     data.add_argument("--target-type", choices=["auto", "classes", "numeric"])
-    data.add_argument("--sheet", metavar="NAME", help="of an xlsx file")
+    data.add_argument("--sheet", metavar="NAME", help="of a workbook")
     data.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
     study = parser.add_argument_group("the study")
     several(
@@ -80,12 +87,14 @@ def _run(command: str, **arguments: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """A user's mistake ends in one message. FEATSIFT_DEBUG=1 shows the traceback instead."""
+    arguments = vars(_parser().parse_args(argv))
     try:
-        _run(**vars(_parser().parse_args(argv)))
+        _run(**arguments)
     except (ValueError, OSError, ImportError, MemoryError) as error:
         if os.environ.get("FEATSIFT_DEBUG"):
             raise
-        print(f"featsift: {str(error) or 'out of memory'}", file=sys.stderr)
+        respell = as_flags if arguments["command"] == "report" else as_keys
+        print(f"featsift: {respell(str(error), OPTIONS.split()) or 'out of memory'}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("featsift: interrupted", file=sys.stderr)

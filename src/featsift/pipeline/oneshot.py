@@ -1,47 +1,53 @@
-"""`featsift report`: a user's study through the same steps as `dvc repro`, with flags in place of `params.yaml`."""
+"""`featsift report`: a study of one file, with flags in place of `params.yaml`."""
 
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import filelock
 import pydantic
 
-from featsift.pipeline.checks import check_study
-from featsift.pipeline.experiment import Experiment
-from featsift.pipeline.fingerprints import split_reference
-from featsift.pipeline.params import OWN_NOTEBOOK, Data, Execution, Split, Study, first_mistake
-from featsift.pipeline.plan import make_plan
-from featsift.pipeline.project import TEMPLATE
+from featsift.evaluation import experiment
+from featsift.evaluation.runner import Runner
+from featsift.files.writing import move, refuse_overwriting
+from featsift.pipeline.layout import NOTEBOOKS, TEMPLATE
 from featsift.pipeline.render import execute, publish
-from featsift.pipeline.runner import Runner
-from featsift.pipeline.stages import write_results
-from featsift.pipeline.storage import NOTEBOOKS, Cache, refuse_overwriting, replacing
+from featsift.report.study.files import write_findings
+from featsift.study.checks import check_methods, check_rows
+from featsift.study.comparison import gather
+from featsift.study.findings import find
+from featsift.study.fingerprints import split_reference
+from featsift.study.plan import make_plan
+from featsift.study.schema import REPORT, Data, Execution, Split, Study, first_mistake
+
+OUTPUTS = "report-results", "features.csv", "report.ipynb", "report.html"
 
 
 def report(out: Path, flags: dict[str, Any]) -> None:
     """`flags` holds keys of a data set, a split, a study and `execution`, side by side."""
     label = Path(flags["path"]).name.partition(".")[0] or "data"
     study, execution = _study(label, flags)
-    results, notebook, page, features = outputs = [
-        out / name for name in ("report-results", "report.ipynb", "report.html", "features.csv")
-    ]
+    outputs = [out / name for name in OUTPUTS]
     refuse_overwriting(study.datasets[label].files, outputs)
-    if not (results / "study.json").exists() and (taken := [output for output in outputs if output.exists()]):
+    if not (outputs[0] / "study.json").exists() and (taken := [output for output in outputs if output.exists()]):
         raise ValueError(f"{taken[0]} is not from an earlier report, and would be lost. Give another --out.")
-    with tempfile.TemporaryDirectory(prefix="featsift-") as folder:
-        cache = Cache(Path(folder))
-        check_study(study, cache)
-        out.mkdir(parents=True, exist_ok=True)
-        experiment = Experiment(label, {label: make_plan(study, label, cache)}, Runner(cache, execution))
-        scored = experiment.run(experiment.batches())
-        write_results(results, study, experiment, scored)
-    for earlier in notebook, page:
-        earlier.unlink(missing_ok=True)
-    with replacing(features) as draft:
-        shutil.copyfile(results / "features.csv", draft)
-    execute(TEMPLATE / NOTEBOOKS / OWN_NOTEBOOK, notebook, out, {"results": results})
-    publish(notebook, page)
+    check_methods(study)
+    plans = [make_plan(study, label)]
+    check_rows(plans[0])
+    out.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(out / ".lock", timeout=0), tempfile.TemporaryDirectory(".part", ".", out) as folder:
+        draft, runner = Path(folder), Runner(label, None, execution.workers, execution.dask)
+        results, features, notebook, page = drafts = [draft / name for name in OUTPUTS]
+        scored = experiment.run([plans[0].experiment], runner)
+        gather(label, study, plans, scored).save(results)
+        write_findings(results, find(study, plans, scored, runner))
+        shutil.copyfile(results / "features.csv", features)
+        execute(TEMPLATE / NOTEBOOKS / REPORT, notebook, draft, {"results": results})
+        publish(notebook, page)
+        for source, target in zip(drafts, outputs, strict=True):
+            move(source, target)
+    print(f"The report is {outputs[-1]}")
 
 
 def _study(label: str, flags: dict[str, Any]) -> tuple[Study, Execution]:

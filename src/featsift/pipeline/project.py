@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from featsift.pipeline.storage import PACKAGE
+from featsift.pipeline.layout import PACKAGE
 
 # A wheel carries these files of the repository; an editable install finds them where they are.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]

@@ -3,24 +3,46 @@
 import logging
 import os
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import papermill
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 
-from featsift.pipeline.params import GUIDES, OWN_NOTEBOOK, study_called
-from featsift.pipeline.storage import NOTEBOOKS, PUBLISHED, RENDERED, RESULTS, replacing
+from featsift.files.writing import replacing, write_text
+from featsift.pipeline.layout import GUIDES, NOTEBOOKS, PUBLISHED, RENDERED, RESULTS, STAMPS
+from featsift.pipeline.params import notebook_of, study_called
+from featsift.study.fingerprints import of_files
+from featsift.study.schema import REPORT
+
+
+class ThisInterpreter(AsyncKernelManager):
+    """Starts the kernel in the running Python. It skips the folders of kernelspecs, where a user's may be."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
 
 def render(name: str) -> None:
     """A study, or one of the guides. A user's study also becomes a web page."""
-    notebook = f"{name}.ipynb" if name in GUIDES else study_called(name)[0].notebook
-    rendered, page = RENDERED / f"{name}.ipynb", RENDERED / f"{name}.html"
-    folders = {"results": RESULTS if name in GUIDES else RESULTS / name, "published": PUBLISHED}
-    if notebook == OWN_NOTEBOOK:
-        page.unlink(missing_ok=True)
-    execute(NOTEBOOKS / notebook, rendered, NOTEBOOKS, folders)
-    if notebook == OWN_NOTEBOOK:
-        publish(rendered, page)
+    rendered = RENDERED / f"{name}.ipynb"
+    NOTEBOOKS.mkdir(exist_ok=True)
+    if name in GUIDES:
+        execute(NOTEBOOKS / rendered.name, rendered, NOTEBOOKS, {"results": RESULTS, "published": PUBLISHED})
+        return
+    study = study_called(name)[0]
+    execute(notebook_of(name, study), rendered, NOTEBOOKS, {"results": RESULTS / name, "published": PUBLISHED})
+    write_text(STAMPS / name, of_files([rendered]))
+    if study.shown_by == REPORT:
+        publish(rendered, rendered.with_suffix(".html"))
+        print(f"The report is {rendered.with_suffix('.html')}")
+    if study.export:
+        from featsift.report.results import Results
+
+        if not (results := Results.read(RESULTS / name)).empty:
+            results.export(RENDERED / name)
+            print(f"The tables and figures are in {RENDERED / name}")
 
 
 def publish(notebook: Path, page: Path) -> None:
@@ -28,7 +50,6 @@ def publish(notebook: Path, page: Path) -> None:
 
     with replacing(page) as draft:
         write_page(notebook, draft)
-    print(f"The report is {page}")
 
 
 def execute(source: Path, rendered: Path, working_folder: Path, folders: dict[str, Path]) -> None:
@@ -44,6 +65,7 @@ def execute(source: Path, rendered: Path, working_folder: Path, folders: dict[st
             None,
             parameters,
             kernel_name="python3",
+            kernel_manager_class=ThisInterpreter,
             cwd=working_folder,
             progress_bar={"desc": f"render {rendered.stem}", "leave": False, "mininterval": 1},
             extra_arguments=["--log-level=ERROR"],

@@ -1,18 +1,19 @@
-"""The three stages that compute. Each loads what the stage before it wrote, takes one step, and saves."""
+"""The three stages that compute. Each loads what the stage before it wrote, takes one step of `compare`, and saves."""
 
 import sys
-from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from featsift.pipeline import tables
-from featsift.pipeline.experiment import Experiment, Scored
-from featsift.pipeline.params import OWN_NOTEBOOK, PARAMS, Study, study_called
-from featsift.pipeline.plan import make_plan
-from featsift.pipeline.runner import Runner
-from featsift.pipeline.storage import METRICS, RESULTS, WORK, Cache, read_json, replacing, restore, save, write_json
+from featsift.evaluation import experiment
+from featsift.evaluation.cache import Cache, restore, save
+from featsift.evaluation.runner import Runner
+from featsift.files.writing import read_json, replacing
+from featsift.pipeline.history import keep_run, write_metrics
+from featsift.pipeline.layout import CELLS, PARAMS, RESULTS, WORK, workspace
+from featsift.pipeline.params import study_called
 from featsift.report.study.files import write_findings
+from featsift.study.comparison import gather, left_out
+from featsift.study.findings import find
+from featsift.study.plan import Plan, make_plan
+from featsift.study.schema import REPORT, Study
 
 PARTIAL = """
 {name}: PARTIAL RESULTS, without {absent}.
@@ -21,49 +22,44 @@ To have the committed ones back: git restore dvc.lock data/results data/metrics 
 """
 
 
-def _open(name: str) -> tuple[Study, Experiment]:
+def _open(name: str) -> tuple[Study, list[Plan], Runner]:
     study, execution = study_called(name)
-    absent, cache = read_json(WORK / name / "inputs.json")["absent"], Cache()
+    absent, cache = read_json(WORK / name / "inputs.json")["absent"], Cache(workspace() / CELLS)
     place = f"{PARAMS}: studies.{name}."
-    plans = {label: make_plan(study, label, cache, place) for label in study.datasets if label not in absent}
-    return study, Experiment(name, plans, Runner(cache, execution))
+    plans = [make_plan(study, label, cache, place) for label in study.datasets if label not in absent]
+    return study, plans, Runner(name, cache, execution.workers, execution.dask)
+
+
+def _warn(runner: Runner) -> None:
+    for message in runner.warnings.values():
+        print(f"{runner.name}: {message}", file=sys.stderr)
 
 
 def discretize(name: str) -> None:
-    _, experiment = _open(name)
-    batches = experiment.batches()
-    save(WORK / name / "folds.pickle", (batches, experiment.discretize(batches)))
+    _, plans, runner = _open(name)
+    save(WORK / name / "folds.pickle", experiment.discretize([plan.experiment for plan in plans], runner))
 
 
 def select(name: str) -> None:
-    _, experiment = _open(name)
-    save(WORK / name / "rankings.pickle", experiment.select(*restore(WORK / name / "folds.pickle")))
+    _, plans, runner = _open(name)
+    cuts = restore(WORK / name / "folds.pickle")
+    save(WORK / name / "rankings.pickle", experiment.select([plan.experiment for plan in plans], runner, cuts))
+    _warn(runner)
 
 
 def cross_validate(name: str) -> None:
-    study, experiment = _open(name)
-    batches, _ = restore(WORK / name / "folds.pickle")
-    scored = experiment.cross_validate(batches, restore(WORK / name / "rankings.pickle"))
-    tables.write_summaries(METRICS / name, *write_results(RESULTS / name, study, experiment, scored))
-    if absent := [label for label in study.datasets if label not in experiment.plans]:
-        print(PARTIAL.format(name=name, absent=", ".join(absent)), file=sys.stderr)
-
-
-def write_results(
-    folder: Path, study: Study, experiment: Experiment, scored: dict[str, Scored]
-) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """Write the results folder, whole or not at all. Return its tables, and the headlines of a user's study."""
-    plans, found = experiment.plans, {}
-    results = tables.tabulate(plans, scored)
-    if study.notebook == OWN_NOTEBOOK:
-        from featsift.pipeline.findings import find
-
-        found = {label: find(experiment, plan, scored[label]) for label, plan in plans.items() if plan.entries}
-    with replacing(folder) as draft:
-        draft.mkdir()
-        tables.write_tables(draft, results)
-        write_json(draft / "study.json", tables.describe(experiment.name, study, plans))
-        if study.notebook == OWN_NOTEBOOK:
+    study, plans, runner = _open(name)
+    rankings = restore(WORK / name / "rankings.pickle")
+    scored = experiment.cross_validate([plan.experiment for plan in plans], runner, rankings)
+    results = gather(name, study, plans, scored)
+    found = find(study, plans, scored, runner) if study.shown_by == REPORT else {}
+    with replacing(RESULTS / name) as draft:
+        results.save(draft)
+        if study.shown_by == REPORT:
             write_findings(draft, found)
     headlines = {label: {facts["headline"]["metric"]: facts["headline"]["mean"]} for label, (_, facts) in found.items()}
-    return results, {"nested": headlines} if headlines else {}
+    write_metrics(name, results, headlines)
+    print(f"{name}: this run is kept in {keep_run(name)}", *left_out(plans), sep="\n")
+    _warn(runner)
+    if results.absent:
+        print(PARTIAL.format(name=name, absent=", ".join(results.absent)), file=sys.stderr)

@@ -16,7 +16,11 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from numpy.typing import ArrayLike
 
 BLUE, ORANGE, GREY, INK = "#0173b2", "#d55e00", "#b5b5b5", "#444444"
-PALETTE = [BLUE, ORANGE, "#029e73", "#cc78bc", "#e6ab02", "#56b4e9", "#222222", "#949494", "#8c510a", "#5e3c99"]
+# Okabe and Ito's colours, then some of Paul Tol's, all of which colour-blind readers can tell apart.
+PALETTE = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#882255", "#332288", "#999933"]
+PALETTE += ["#44aa99", "#aa4499", "#661100"]
+METHODS = {"IG": 0, "RLF": 1, "ReliefF": 1, "CFS": 2, "CNS": 3, "PC": 4, "WRP": 5, "mRMR": 6, "TmRMR": 7, "JMI": 8}
+METHODS |= {"PC-old": 9, "CMIM": 10}
 MARKERS = "osD^vP<>Xh"
 
 
@@ -35,15 +39,20 @@ def new_axes(ax: Axes | None = None, width: float = 6.4, height: float = 3.6) ->
 
 
 def colours(labels: Iterable[Hashable]) -> dict[Any, Any]:
-    """A colour for each distinct label, in order."""
+    """A colour for each distinct label. A well-known method has the same one everywhere; others take those left."""
     distinct = list(dict.fromkeys(labels))
-    palette = PALETTE if len(distinct) <= len(PALETTE) else sns.color_palette("husl", len(distinct))
-    return dict(zip(distinct, palette, strict=False))
+    fixed: dict[Any, Any] = {"none": "#808080"} | {name: PALETTE[place] for name, place in METHODS.items()}
+    others = [label for label in distinct if label not in fixed]
+    left: Any = [colour for colour in PALETTE if colour not in map(fixed.get, distinct)]
+    fixed |= dict(
+        zip(others, left if len(others) <= len(left) else sns.color_palette("husl", len(others)), strict=False)
+    )
+    return {label: fixed[label] for label in distinct}
 
 
 def plot_bars(values: pd.Series, label: str = "", highlight: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
     """A horizontal bar per value, the first on top. Bars outside the mask `highlight` are grey."""
-    ax = _rows(ax, values.index, label)
+    ax = named_rows(ax, values.index, label)
     marked = np.ones(len(values), bool) if highlight is None else np.asarray(highlight, bool)
     ax.barh(range(len(values)), values.to_numpy(float), color=np.where(marked, BLUE, GREY).tolist())
     return ax
@@ -106,7 +115,7 @@ def plot_intervals(
     frame: pd.DataFrame, reference: float | None = None, label: str = "", ax: Axes | None = None
 ) -> Axes:
     """A dot at each row's `mean` and a whisker from `low` to `high`, with a vertical line at `reference`."""
-    ax = _rows(ax, frame.index, label)
+    ax = named_rows(ax, frame.index, label)
     if reference is not None:
         ax.axvline(reference, color=INK, linestyle=":", linewidth=1)
     ax.hlines(range(len(frame)), frame["low"], frame["high"], color=BLUE)
@@ -116,7 +125,7 @@ def plot_intervals(
 
 def plot_wins(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each row's `wins` to the right and `losses` to the left."""
-    ax = _rows(ax, frame.index, "← losses      wins →")
+    ax = named_rows(ax, frame.index, "← losses      wins →")
     for column, sign, colour in (("wins", 1, BLUE), ("losses", -1, ORANGE)):
         bars = ax.barh(range(len(frame)), sign * frame[column], color=colour)
         ax.bar_label(bars, [f"{count:.0f}" if count else "" for count in frame[column]], padding=2, fontsize="small")
@@ -170,7 +179,7 @@ def plot_critical_difference(means: pd.DataFrame, alpha: float = 0.05, ax: Axes 
     return ax
 
 
-def _rows(ax: Axes | None, names: pd.Index, label: str) -> Axes:
+def named_rows(ax: Axes | None, names: pd.Index, label: str) -> Axes:
     """Axes with a named row for each of `names`, the first on top."""
     ax = new_axes(ax, height=0.9 + 0.24 * len(names))
     ax.set_yticks(range(len(names)), [literal(name) for name in names])

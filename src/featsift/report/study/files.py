@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from featsift.report.results import as_typed, defuse
+from featsift.report.storage import as_typed, defuse
 
 _TEXT = ["feature", "verdict", "reason", "stand_ins", "type", "dataset"]
 _NUMBERS = ["rank", "information", "fold_share", "gaps", "distinct"]

@@ -1,4 +1,4 @@
-"""From an entry of `params.yaml` to an estimator that is ready for a cell."""
+"""From a study's entry to an estimator that is ready for a cell."""
 
 import importlib
 import inspect
@@ -8,16 +8,20 @@ from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
+from sklearn.base import clone
 
-from featsift.evaluation.foreign import Encoded, is_ours
-from featsift.pipeline.fingerprints import digest, own_file, source_files, split_reference
-from featsift.pipeline.params import Learner, Selector, existing, unknown
-from featsift.pipeline.storage import PACKAGE
+from featsift.evaluation.cache import digest
+from featsift.evaluation.foreign import as_learner, as_selector, is_ours
+from featsift.evaluation.metrics import scoring
+from featsift.learners.encoded import Encoded
+from featsift.study.fingerprints import own_file, source_files, split_reference
+from featsift.study.schema import LearnerEntry, SelectorEntry, Study, existing, unknown
 
 SIZE_ARGUMENTS = {"n_features_to_select", "k", "percentile", "max_features", "threshold", "n_components"}
+CHOOSE_A_SIZE = {"AutoSelect", "FDRSelect", "RankCV", "RFECV"}
 
 
 @cache
@@ -37,14 +41,14 @@ def resolve(reference: str) -> Any:
     if not hasattr(module, name):
         names = [word for word in dir(module) if word[0] != "_"]
         raise unknown(f"class in {module_name} called", name, names)
-    _send_by_value({file for file in source_files(reference) if not file.is_relative_to(PACKAGE)})
+    _send_by_value(source_files(reference))
     return getattr(module, name)
 
 
 @cache
 def _run_file(path: Path) -> ModuleType:
     """Under a name of its own, so that a user's `selectors.py` does not collide with Python's."""
-    spec: Any = spec_from_file_location(f"{path.stem}_{digest(path)[:8]}", path)
+    spec: Any = spec_from_file_location(f"{path.stem}_{digest(str(path))[:8]}", path)
     module = sys.modules[spec.name] = module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
@@ -64,7 +68,7 @@ def _import(name: str) -> ModuleType:
         raise unknown("module", error.name, [*ours, *others]) from None
 
 
-def _send_by_value(files: set[Path]) -> None:
+def _send_by_value(files: list[Path]) -> None:
     """Have the user's modules travel with each job, since a worker may not see the project's folder."""
     names = {str(file) for file in files}
     for name, module in list(sys.modules.items()):
@@ -79,6 +83,8 @@ def build(call: Any, **fallbacks: Any) -> Any:
     """
     if isinstance(call, list):
         return [build(item, **fallbacks) for item in call]
+    if hasattr(call, "get_params") and not isinstance(call, type):
+        return _copied(call, fallbacks)
     if not isinstance(call, dict):
         return call
     if call.keys() == {"function"}:
@@ -86,21 +92,39 @@ def build(call: Any, **fallbacks: Any) -> Any:
     arguments = {key: build(value, **fallbacks) for key, value in call.items() if key != "class"}
     if "class" not in call:
         return arguments
-    kind = resolve(call["class"])
+    kind = resolve(call["class"]) if isinstance(call["class"], str) else call["class"]
+    if not isinstance(kind, type) and not inspect.isfunction(kind):
+        return _copied(_demand(kind), fallbacks).set_params(**arguments)
     accepted = inspect.signature(kind).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
         for key in arguments:
             if key not in accepted:
                 raise unknown(f"argument of {kind.__name__} called", key, [*accepted, "sizes", "scale", "cv_sizes"])
+    if kind.__module__.startswith("sklearn."):  # its default is one job, and some of its classes warn if given any
+        fallbacks = {key: value for key, value in fallbacks.items() if key != "n_jobs"}
     try:
         return kind(**{key: value for key, value in fallbacks.items() if key in accepted} | arguments)
     except TypeError as error:
         raise ValueError(f"{error}.") from None
 
 
-def _in_a_cell(seed: int) -> dict[str, Any]:
+def _copied(estimator: Any, fallbacks: dict[str, Any]) -> Any:
+    """An estimator from Python keeps its arguments. It only gets a seed where it has none, and `as_published`."""
+    copy = clone(estimator)
+    for key, value in copy.get_params().items():
+        name = key.rpartition("__")[2]
+        if name in fallbacks and (name == "as_published" or (name == "random_state" and value is None)):
+            copy.set_params(**{key: fallbacks[name]})
+    if is_ours(copy):
+        quiet = {"n_jobs": 1, "progress": False}
+        copy.set_params(**{key: value for key, value in quiet.items() if key in copy.get_params()})
+    return copy
+
+
+def _from_the_study(study: Study) -> dict[str, Any]:
     """Cells run side by side and must repeat exactly."""
-    return {"n_jobs": 1, "progress": False, "random_state": seed}
+    published = {"as_published": True} if study.as_published else {}
+    return {"n_jobs": 1, "progress": False, "random_state": study.seed, **published}
 
 
 def _demand(estimator: Any, *methods: str) -> Any:
@@ -111,28 +135,36 @@ def _demand(estimator: Any, *methods: str) -> Any:
     return estimator
 
 
-def build_learner(spec: Learner, seed: int) -> Any:
-    learner = _demand(build(spec.call, **_in_a_cell(seed)), "fit", "predict")
-    if is_ours(learner) and spec.scale:
-        raise ValueError(f"{spec.name} needs no scaling: take out the key 'scale'.")
-    return learner if is_ours(learner) else Encoded(learner, spec.scale)
+def build_learner(entry: LearnerEntry, study: Study) -> Any:
+    return as_learner(_demand(build(entry.call, **_from_the_study(study)), "fit", "predict"), entry.scale)
 
 
-def build_selector(spec: Selector, learner: Any, seed: int, scoring: Any) -> Any:
-    """A selector that takes an `estimator` and is given none, as a wrapper, gets the learner and the metric."""
-    selector = _demand(build(spec.call, estimator=learner, scoring=scoring, **_in_a_cell(seed)), "fit")
-    if not is_ours(selector) and isinstance(getattr(selector, "estimator", None), Encoded):
-        selector.estimator = learner.estimator  # its rows are encoded already, and it may look for `coef_`
-    return selector
+class Built(NamedTuple):
+    selector: Any
+    has_own_size: bool
+    uses_learner: bool  # so that its ranking serves no other
 
 
-def uses(selector: Any, learner: Any) -> bool:
-    """Whether the selector holds this learner, so that its ranking serves no other."""
-    bare = getattr(learner, "estimator", learner)
-    return any(value is learner or value is bare for value in selector.get_params().values())
+def build_selector(entry: SelectorEntry, learner: Any, metric: str, study: Study) -> Built:
+    """A class that takes an `estimator` and is given none, as a wrapper, gets the learner and the metric."""
+    fallbacks = {"estimator": learner, "scoring": scoring(metric), **_from_the_study(study)}
+    estimator = _demand(build(entry.call, **fallbacks), "fit")
+    uses_learner = any(value is learner for value in estimator.get_params().values())
+    if not is_ours(estimator) and isinstance(getattr(estimator, "estimator", None), Encoded):
+        estimator.estimator = estimator.estimator.estimator  # its rows are encoded already, and it may look for `coef_`
+    return Built(as_selector(estimator), _has_own_size(entry, estimator), uses_learner)
 
 
-def has_own_size(spec: Selector, selector: Any) -> bool:
-    """Whether the entry gives a size, or the class exists to choose one."""
-    chooses = type(selector).__name__ in ("AutoSelect", "RankCV", "RFECV")
-    return chooses or bool(SIZE_ARGUMENTS & spec.call.keys())
+def _has_own_size(entry: SelectorEntry, estimator: Any) -> bool:
+    """Whether the class exists to choose a size, or is given one.
+
+    Only what can keep a subset has a size: the `max_features` of a forest means something else.
+    """
+    defaults = inspect.signature(type(estimator)).parameters
+    arguments = estimator.get_params(deep=False)
+    changed = {
+        key for key in SIZE_ARGUMENTS & arguments.keys() & defaults.keys() if arguments[key] != defaults[key].default
+    }
+    given = SIZE_ARGUMENTS & entry.call.keys() | changed
+    keeps = hasattr(estimator, "get_support") or hasattr(estimator, "transform")
+    return type(estimator).__name__ in CHOOSE_A_SIZE or (keeps and bool(given))

@@ -3,9 +3,8 @@
 import pandas as pd
 import pytest
 
-from featsift.pipeline.params import Study
-from featsift.pipeline.plan import make_plan
-from featsift.pipeline.storage import Cache
+from featsift.study.plan import make_plan
+from featsift.study.schema import Study
 
 
 @pytest.mark.parametrize(
@@ -22,5 +21,5 @@ def test_the_balance_of_the_training_rows_chooses_the_metric(tmp_path, train, te
     for file, labels in zip(files.values(), (train, test), strict=True):
         pd.DataFrame({"x": [row % 3 for row in range(len(labels))], "y": list(labels)}).to_csv(file, index=False)
     data = {key: str(file) for key, file in files.items()} | {"target": "y"}
-    plan = make_plan(Study.model_validate({"datasets": {"d": data}}), "d", Cache(tmp_path / "cache"))
+    plan = make_plan(Study.model_validate({"datasets": {"d": data}}), "d")
     assert plan.metrics[0] == headline

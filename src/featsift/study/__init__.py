@@ -1,0 +1,1 @@
+"""What a study is, and the ways to run one from Python."""
