@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
 from sklearn.svm import LinearSVC
 
-from featsift.evaluation.foreign import Encoded, Encoder
 from featsift.evaluation.metrics import measure, scoring
+from featsift.learners.encoded import Encoded, Encoder
 
 TRAIN = pd.DataFrame({"colour": pd.Categorical(["red", "blue", None], ["red", "blue", "green"]), "x": [1, np.nan, 5]})
 TEST = pd.DataFrame({"colour": pd.Categorical(["green", "blue"]), "x": [np.nan, 100]})
