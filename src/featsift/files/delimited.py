@@ -28,7 +28,11 @@ def parse_delimited(content: bytes, layout: Layout) -> Grid:
     encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise ValueError("it is not text. If it is a workbook or is compressed, give its name the right ending.")
-    text = content.decode(encoding).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a") + "\n"
+    text = content.decode(encoding).replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not re.fullmatch("[^\n\x1a]\n", text[-2:]):  # the usual ending needs no copy
+        text = text.rstrip("\n\x1a") + "\n"
     text, n_skipped, n_annotation = table_within(text)
     text = _without_padding(text)
     delimiter = _delimiter(text)

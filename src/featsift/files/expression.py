@@ -31,7 +31,7 @@ class TableText(NamedTuple):
 def table_within(text: str) -> TableText:
     """A text without the lines that describe a GEO series or a GCT table, and without a block of comments."""
     end, n_annotation = len(text), 0
-    if start := _GEO_START.search(text) if text.lstrip('"\n').startswith("!") else None:
+    if start := _GEO_START.search(text) if text.startswith(("!", '"!')) else None:
         if not (last := _GEO_END.search(text, start.end())):
             raise ValueError("it is cut off: the line !series_matrix_table_end is not there.")
         end = last.start()

@@ -74,8 +74,8 @@ def read_statistics(path: Path) -> Declared:
             frame[name] = pd.Categorical(frame[name].map(labels), list(labels.values()))
         elif used := [f"{value} = {label}" for value, label in labels.items() if value in values]:
             notes.append(
-                f"Column {name!r} keeps its numbers, since its labels ({listing(used)}) do not tell them all apart. "
-                "If one means that there is no value, name that number with `missing`."
+                f"Column {name!r} keeps its values, since its labels ({listing(used)}) do not tell them all apart. "
+                "If one means that there is no value, name it with `missing`."
             )
     table = Declared.from_frame(frame)
     table.notes = notes
