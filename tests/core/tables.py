@@ -25,6 +25,8 @@ SELECTORS = {
     "RankCV": lambda **options: fs.RankCV(fs.InfoGain(), fs.NaiveBayes(), **options),
     "AutoSelect": lambda **options: fs.AutoSelect(**options),
 }
+NOT_BY_INFORMATION = ("ReliefF", "Wrapper-NB", "Wrapper-C45", "RankCV", "AutoSelect")
+FILTERS = {name: make for name, make in SELECTORS.items() if name not in NOT_BY_INFORMATION}
 LEARNERS = {"NaiveBayes": fs.NaiveBayes, "C45": fs.C45}
 SUPERVISED = SELECTORS | LEARNERS | {"MDLDiscretizer": fs.MDLDiscretizer}
 ESTIMATORS = SUPERVISED | {"PrincipalComponents": fs.PrincipalComponents}

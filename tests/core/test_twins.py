@@ -34,7 +34,7 @@ def by_bins(frame):
 @pytest.mark.parametrize("criterion", ["published", "better_encoding"])
 def test_mdl(seed, criterion):
     X, y = awkward(seed, 150)
-    found = fs.MDLDiscretizer(criterion).fit(X, y).cut_points_
+    found = fs.MDLDiscretizer(criterion=criterion).fit(X, y).cut_points_
     for cuts, column, values in zip(found, as_lists(X), vocabularies(X), strict=True):
         assert_allclose(cuts, [] if values else plain.mdl_cuts(column, y, criterion != "published"))
 

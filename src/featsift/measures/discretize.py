@@ -1,15 +1,17 @@
 """Learning where to cut numeric columns."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 from sklearn.base import clone
 
 from featsift.kernels.basics import starts
-from featsift.kernels.cuts.points import mdl_cuts, quantile_cuts
+from featsift.kernels.cuts.points import TREND, CutSpace, Found, fingerprint_ranks, mdl_cuts, quantile_cuts
 from featsift.kernels.entropy import n_log_n
 from featsift.kernels.ranks import Points, Ranks
-from featsift.kernels.tally import new_sample, new_tally
+from featsift.kernels.tally import Sample, new_sample, new_tally
 from featsift.kernels.work import Work
 from featsift.table.encode import encode
 from featsift.table.ranking import map_ranks, rank_table
@@ -18,6 +20,8 @@ from featsift.table.target import Target
 
 FEW_VALUES = 10
 MOST_BINS = 5
+ROWS_PER_CELL = 5
+LEVEL = 0.01  # of the tests that say whether a column is relevant
 RULES = ("mdl", "mdl_published", "bins")
 
 
@@ -27,50 +31,80 @@ class Cuts(NamedTuple):
     values: np.ndarray
     start: np.ndarray  # column j has values[start[j]:start[j + 1]]
     as_is: np.ndarray  # mask: columns whose values are already the levels
+    trends: np.ndarray  # TREND by column, or empty if the rule does not measure them
 
     @staticmethod
     def join(parts: "list[Cuts]") -> "Cuts":
-        values, sizes, as_is = zip(*((part.values, np.diff(part.start), part.as_is) for part in parts), strict=True)
-        return Cuts(np.concatenate(values), starts(np.concatenate(sizes)), np.concatenate(as_is))
+        fields = ((part.values, np.diff(part.start), part.as_is, part.trends) for part in parts)
+        values, sizes, as_is, trends = map(np.concatenate, zip(*fields, strict=True))
+        return Cuts(values, starts(sizes), as_is, trends)
+
+    def between(self, first: int, stop: int) -> "Cuts":
+        return Cuts(self.values, self.start[first : stop + 1], self.as_is[first:stop], self.trends[first:stop])
 
     @property
     def points(self) -> Points:
         return Points(self.values, self.start)
 
 
-def bins_for(n_rows: int) -> int:
-    """Up to five bins, and no more than leave five rows for each cell of a pair of columns."""
-    return int(np.clip(np.sqrt(n_rows / 5), 2, MOST_BINS))
+def bins_for(n_rows: int, n_classes: int = 1) -> int:
+    """Up to five bins, and no more than leave five rows for each cell of two columns, or of a column and the class."""
+    return int(max(2, min((n_rows / ROWS_PER_CELL) ** 0.5, n_rows / (ROWS_PER_CELL * n_classes), MOST_BINS)))
+
+
+@functools.lru_cache(maxsize=2)
+def _row_weights(n_rows: int) -> np.ndarray:
+    """A fixed random word for each row, and then their sum."""
+    weights = np.random.PCG64(0).random_raw(n_rows + 1)
+    weights[-1] = weights[:-1].sum()
+    return weights
 
 
 class Rule:
-    """A way to cut, ready for any chunk of a table's columns: "mdl", "mdl_published", "bins" or a number of bins."""
+    """A way to cut, ready for any chunk of a table's columns: "mdl", "mdl_published", "bins" or a number of bins.
 
-    def __init__(self, rule: str | int, target: Target) -> None:
+    Unless `as_published`, it measures each column's trend with the class, and departs from the published rule where
+    that would lose a clear signal. What is clear depends on `n_columns`, as each column is one more chance to err.
+    """
+
+    def __init__(self, rule: str | int, target: Target, n_columns: int = 1, as_published: bool = True) -> None:
         if rule not in RULES and not (isinstance(rule, int | np.integer) and rule >= 2):
             raise ValueError(
                 f"discretizer must be one of {RULES}, a number of bins from 2, or a transformer, not {rule!r}."
             )
-        self.rule, self.supervised = rule, str(rule).startswith("mdl")
-        n_rows = len(target)
-        labels, n_classes = (target.codes, target.n_classes) if self.supervised else (np.zeros(n_rows), 1)
-        self.sample = new_sample(n_rows, np.arange(n_rows), labels, n_classes)
+        self.rule, self.by_mdl, self.as_published = rule, str(rule).startswith("mdl"), as_published
+        n_rows, reads_labels = len(target), self.by_mdl or not as_published
+        labels, n_classes = (target.codes, target.n_classes) if reads_labels else (np.zeros(n_rows), 1)
+        self.n_rows, self.labels, self.n_classes, self.n_columns = n_rows, labels, n_classes, n_columns
+        self.most_values_as_is = FEW_VALUES if not self.by_mdl else -1 if as_published else 2
+
+    @functools.cached_property
+    def sample(self) -> Sample:
+        return new_sample(self.n_rows, np.arange(self.n_rows), self.labels, self.n_classes)
 
     def cut(self, ranks: Ranks) -> Cuts:
-        n_classes, as_is = len(self.sample.totals), ranks.columns["categorical"].copy()
-        if not self.supervised:
-            as_is |= ranks.columns["n_values"] <= FEW_VALUES
-        out = np.empty(len(ranks.values)), np.zeros(len(as_is), np.int64)
-        if self.supervised and not as_is.all():
-            space = np.empty((2, n_classes), np.int64), np.empty(ranks.n_rows + 1, np.int64)
-            mdl_cuts(
-                ranks, self.sample, self.rule == "mdl", n_log_n(ranks.n_rows), new_tally(ranks, n_classes), space, out
-            )
-        elif not as_is.all():
-            n_bins = bins_for(ranks.n_rows) if self.rule == "bins" else int(self.rule)
-            quantile_cuts(ranks, self.sample, ~as_is, n_bins, new_tally(ranks, 1), out)
-        start = starts(out[1])
-        return Cuts(out[0][: start[-1]].copy(), start, as_is)
+        as_is = ranks.columns["categorical"] | (ranks.columns["n_values"] <= self.most_values_as_is)
+        trends = np.zeros(0 if self.as_published else len(as_is), TREND)
+        found = Found(np.empty(len(ranks.values)), np.zeros(len(as_is), np.int64), trends)
+        if not as_is.all():
+            self._find(ranks, ~as_is, found)
+        start = starts(found.n_cuts)
+        return Cuts(found.cuts[: start[-1]].copy(), start, as_is, trends)
+
+    def _find(self, ranks: Ranks, which: np.ndarray, out: Found) -> None:
+        n_rows, n_classes, table = self.n_rows, self.n_classes, n_log_n(self.n_rows)
+        counts, pending = np.empty((2, n_classes), np.int64), np.empty(n_rows + 1, np.int64)
+        space = CutSpace(new_tally(ranks, n_classes), counts, np.empty(n_classes), pending)
+        least_trend = float(chdtri(max(n_classes - 1, 1), LEVEL / self.n_columns if self.by_mdl else LEVEL))
+        if self.by_mdl:
+            mdl_cuts(ranks, self.sample, which, self.rule == "mdl", least_trend, table, space, out)
+        else:
+            n_bins = bins_for(n_rows, n_classes) if self.rule == "bins" else int(self.rule)
+            # A cut that follows the labels must also pay for naming its column, so that noise very seldom gets one.
+            least_saving = float(np.log2(max(self.n_columns, 100))) if self.rule == "bins" else np.inf
+            quantile_cuts(ranks, self.sample, which, n_bins, (least_trend, least_saving), table, space, out)
+        if not self.as_published:
+            fingerprint_ranks(ranks, which, _row_weights(n_rows), out.trends)
 
 
 def as_levels(target: Target) -> Target:
@@ -82,7 +116,7 @@ def as_levels(target: Target) -> Target:
     return Target.from_data(target.codes if cuts.as_is[0] else np.searchsorted(cuts.values, target.codes), "classes")
 
 
-def cuts_by(discretizer: Any, table: Table, target: Target, work: Work) -> Cuts:
+def cuts_by(discretizer: Any, table: Table, target: Target, work: Work, as_published: bool) -> Cuts:
     """Return the cuts of a rule or of a transformer that has `cut_points_` or `bin_edges_`. `Cuts` pass through."""
     if isinstance(discretizer, Cuts):
         if len(discretizer.as_is) != table.shape[1]:
@@ -90,7 +124,7 @@ def cuts_by(discretizer: Any, table: Table, target: Target, work: Work) -> Cuts:
         return discretizer
     sizes, as_is = np.zeros(table.shape[1], np.int64), table.categorical
     if not hasattr(discretizer, "fit"):
-        rule = Rule(discretizer, as_levels(target))
+        rule = Rule(discretizer, as_levels(target), table.shape[1], as_published)
         if not as_is.all():
             return Cuts.join(map_ranks(table, lambda ranks, _: rule.cut(ranks), work, "discretizing"))
     points = [np.empty(0)]
@@ -103,9 +137,9 @@ def cuts_by(discretizer: Any, table: Table, target: Target, work: Work) -> Cuts:
             edges[1:-1] - 4e-12 * abs(edges[1:-1]) - 1e-300 for edges in fitted.bin_edges_
         ]
         sizes[~as_is] = [len(own) for own in points]
-    return Cuts(np.concatenate(points).astype(np.float64), starts(sizes), as_is.copy())
+    return Cuts(np.concatenate(points).astype(np.float64), starts(sizes), as_is.copy(), np.empty(0, TREND))
 
 
 def learn_cuts(X: Any, y: Any, rule: Any, n_jobs: int | None = None, as_published: bool = False) -> Cuts:
-    """Learn the cuts that a selector with `discretizer=rule` would, to pass to it in the rule's place."""
-    return cuts_by(rule, encode(X), Target.from_data(y), Work(n_jobs))
+    """Learn the cuts that a selector with this `discretizer` and `as_published` would, to pass in the rule's place."""
+    return cuts_by(rule, encode(X), Target.from_data(y), Work(n_jobs), as_published)

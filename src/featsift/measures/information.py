@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
+from featsift.kernels.basics import descending
 from featsift.kernels.counting import information as kernels
-from featsift.kernels.counting.coded import LISTED, PLANES
+from featsift.kernels.counting.chance import MEMO_SIZE, Shuffles, new_shuffles
+from featsift.kernels.counting.coded import LISTED, PLANES, Coded
+from featsift.kernels.counting.independence import TEST, conditional_tests, marginal_tests, new_strata
 from featsift.kernels.counting.joint import new_counter
+from featsift.kernels.counting.partition import read_levels
 from featsift.kernels.entropy import NOISE_BITS
 from featsift.kernels.work import Work, per_thread
 from featsift.measures.discretize import as_levels
@@ -17,13 +22,28 @@ from featsift.table.encode import encode
 from featsift.table.store import Table
 from featsift.table.target import Target
 
+memo = per_thread(lambda: np.zeros((MEMO_SIZE, 6)))  # of a pure function of three counts, so it outlives a fit
+NO_SHUFFLES = new_shuffles(0, np.empty((0, 6)))
+
+
+class GTest(NamedTuple):
+    """The G-test of independence, against shuffles within each stratum. It holds its level on sparse tables."""
+
+    bits: Any  # the mutual information in the sample
+    chance: Any  # its mean over the shuffles
+    p_value: Any
+
 
 class Information:
-    """Measures over one table and target. A gap is one more value, except in the `shared_` measures.
+    """Measures over one table and target. Missing is one more value, except in the `shared_` measures.
 
     Unlabelled rows count in whatever concerns the columns alone. Measures against "each column" return an array by
     column, of which only the entries `others` are filled in when that is given.
+
+    These are the measures and the cuts as published. `AdjustedInformation` has those that the selectors use by default.
     """
+
+    as_published = True
 
     def __init__(
         self,
@@ -37,8 +57,11 @@ class Information:
         self.work = n_jobs if isinstance(n_jobs, Work) else Work(n_jobs)
         self.n_labelled, self.n_columns = table.shape
         self.n_classes = classes.n_classes
-        coded, self.level_numbers = code_table(table, classes, discretizer, self.work, unlabelled)
-        self.coded, self.counter = coded, per_thread(lambda: new_counter(coded))
+        self.stored = code_table(table, classes, discretizer, self.work, unlabelled, self.as_published)
+        self.coded, self.level_numbers = coded, _ = self.stored[:2]
+        counter = self.counter = per_thread(lambda: new_counter(coded))
+        self.shuffles = per_thread(lambda: new_shuffles(len(coded.group), memo()))
+        self._strata = per_thread(lambda: new_strata(coded, counter()))
         sizes = np.diff(coded.bounds[0, : self.n_classes + 1])
         self.about_nothing = int(coded.table.of[sizes].sum() - coded.table.of[self.n_labelled])  # −N·H(class)
 
@@ -54,17 +77,46 @@ class Information:
         by_rows = np.where(features["form"] == LISTED, 2 * features["size"], len(coded.group))
         return 50 + float(np.where(features["form"] == PLANES, by_planes, by_rows).mean())
 
-    def across(self, kernel: Any, j: int | np.integer, others: np.ndarray | None, out: Any) -> None:
+    def across(self, kernel: Any, j: int | np.integer, others: np.ndarray | None, *more: Any) -> None:
         """Run a kernel that measures column `j` against `others`, in parallel."""
         which = np.arange(self.n_columns) if others is None else others
         self.work.run(
-            lambda a, b: kernel(self.coded, int(j), which[a:b], self.counter(), out), len(which), self.pair_ns
+            lambda a, b: kernel(self.coded, int(j), which[a:b], self.counter(), *more), len(which), self.pair_ns
         )
+
+    @property
+    def for_joint_relevance(self) -> Coded:
+        """The store from which to measure what several columns tell about the target."""
+        return self.coded
+
+    def pair_shuffles(self) -> Shuffles:
+        """What `kernels.mutual` needs to take chance off, or to leave it."""
+        return NO_SHUFFLES
+
+    @cached_property
+    def preference(self) -> np.ndarray:
+        """By column: the higher wins a tie, and of equals the earlier."""
+        return np.zeros(self.n_columns, np.int64)
+
+    def worth_keeping(self, relevance: np.ndarray) -> np.ndarray:
+        """Mark the columns that a stopping rule may keep for their relevance alone."""
+        return relevance > 0
+
+    def descending(self, scores: np.ndarray) -> np.ndarray:
+        """Return the columns from the highest score to the lowest."""
+        return descending(scores)
 
     @property
     def levels(self) -> np.ndarray:
         """How many values each column has among the rows."""
         return self.coded.features["used"]
+
+    def codes(self, which: np.ndarray) -> np.ndarray:
+        """The levels of some columns, uint32 [column, row], with the rows in the order of `coded.group`."""
+        out, counter = np.empty((len(which), len(self.coded.group)), np.uint32), self.counter()
+        for line, j in zip(out, which, strict=True):
+            read_levels(self.coded, int(j), counter._replace(levels=line))
+        return out
 
     @cached_property
     def entropy(self) -> np.ndarray:
@@ -79,6 +131,10 @@ class Information:
         """I(column; target), on the labelled rows."""
         return self._bits(self.coded.features["about_class"] - self.about_nothing, self.n_labelled)
 
+    def gain(self) -> np.ndarray:
+        """Information gain as Hall and Holmes rank by it."""
+        return self.shared_gain()
+
     def class_uncertainty(self) -> np.ndarray:
         """SU(column, target) = 2·I / (H(column) + H(target))."""
         return 2 * self.relevance() / np.maximum(self.entropy + self.class_entropy, NOISE_BITS)
@@ -86,7 +142,7 @@ class Information:
     def mutual(self, j: int | np.integer, others: np.ndarray | None = None) -> np.ndarray:
         """I(column j; each column)."""
         out = np.zeros(self.n_columns)
-        self.across(kernels.mutual_with, j, others, out)
+        self.across(lambda *args: kernels.mutual_with(*args, self.pair_shuffles()), j, others, out)
         return out
 
     def uncertainty(self, j: int, others: np.ndarray | None = None) -> np.ndarray:
@@ -98,6 +154,40 @@ class Information:
         out = np.empty(1)
         kernels.conditional_relevance(self.coded, np.array([j]), np.array([given], np.int64), self.counter(), out)
         return float(out[0])
+
+    @cached_property
+    def marginal_tests(self) -> np.ndarray:
+        """The TEST of each column against the target."""
+        out = np.empty(self.n_columns, TEST)
+        self.work.run(lambda a, b: marginal_tests(self.coded, self.n_classes, a, b, self.shuffles(), out), len(out), 20)
+        return out
+
+    def conditional_tests(self, which: np.ndarray, given: np.ndarray, most_cells: float = np.inf) -> np.ndarray:
+        """The TEST of each `which[k]` given the columns `given[k]`. See the kernel of this name."""
+        out = np.empty(len(which), TEST)
+
+        def measure(a: int, b: int) -> None:
+            spaces = self.counter(), self._strata(), self.shuffles()
+            conditional_tests(self.coded, which[a:b], given[a:b], most_cells, spaces, out[a:b])
+
+        self.work.run(measure, len(which), 8 * self.pair_ns)
+        return out
+
+    def g_test(self, which: Any = None, given: Any = None) -> GTest:
+        """Test each column of `which`, by default all, against the target, and return arrays in that order.
+
+        `given` is one list of other columns to condition on, or a line of them for each test, padded with -1.
+        """
+        which = np.arange(self.n_columns) if which is None else np.array(which, np.int64, ndmin=1)
+        if given is None or not np.size(given):
+            tests = self.marginal_tests[which]
+        else:
+            lines = np.empty((len(which), np.shape(given)[-1]), np.int64)
+            lines[:] = given
+            if lines.shape[1] > self.n_columns or max(lines.max(initial=0), which.max(initial=0)) >= self.n_columns:
+                raise ValueError(f"There are only {self.n_columns} columns to test or to condition on.")
+            tests = self.conditional_tests(which, lines)
+        return GTest(tests["bits"], tests["chance"], chdtrc(tests["freedom"], tests["chi_squared"]))
 
     @cached_property
     def has_missing(self) -> np.ndarray:
@@ -116,7 +206,7 @@ class Information:
         return gain, entropy
 
     def shared_gain(self) -> np.ndarray:
-        """Information gain, with each column's gaps shared among its values in proportion to their frequencies."""
+        """Information gain, with each column's missing values shared among its values by their frequencies."""
         return self._shared()[0]
 
     def shared_class_uncertainty(self) -> np.ndarray:
@@ -124,7 +214,7 @@ class Information:
         return 2 * gain / np.maximum(entropy + self.class_entropy, NOISE_BITS)
 
     def shared_uncertainty(self, j: int, others: np.ndarray) -> np.ndarray:
-        """SU(column j, each column) with gaps shared out, and 0 where either does not vary."""
+        """SU(column j, each column) with missing values shared out, and 0 where either does not vary."""
         if not self.varies[j]:
             return np.zeros(self.n_columns)
         others = others[self.varies[others]]

@@ -6,11 +6,12 @@ import numpy as np
 
 from featsift.kernels.basics import starts
 from featsift.kernels.counting import coded as kernels
-from featsift.kernels.counting.coded import BYTES, FEATURE, LISTED, MISSING_BYTE, MOST_PLANES, PLANES, TILE, Coded
+from featsift.kernels.counting.coded import BYTES, FEATURE, LISTED, MISSING_BYTE, MOST_PLANES, PLANES, Coded
+from featsift.kernels.cuts.points import TREND
 from featsift.kernels.entropy import n_log_n
 from featsift.kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, spell_out
 from featsift.kernels.work import Work
-from featsift.measures.discretize import FEW_VALUES, Cuts, Rule, cuts_by
+from featsift.measures.discretize import Cuts, Rule, cuts_by
 from featsift.table.points import against, join_points, listed_entries, spans
 from featsift.table.ranking import as_bytes, map_ranks, read_only, refuse_huge_counts
 from featsift.table.store import Table
@@ -25,13 +26,19 @@ class _Lists(NamedTuple):
     levels: np.ndarray
 
 
-def code_table(
-    table: Table, classes: Target, discretizer: Any, work: Work, unlabelled: Table | None = None
-) -> tuple[Coded, Points | None]:
-    """Cut the labelled rows, and store those and any unlabelled rows by level.
+class Levels(NamedTuple):
+    """A discretized table."""
 
-    Also return the number that each level of a column without gaps stands for, unless that is the level itself.
-    """
+    coded: Coded
+    numbers: Points | None  # what each level of a column without missing values stands for; None if the level itself
+    trends: np.ndarray  # as in `Cuts`
+    first_rows: np.ndarray  # by group of stored rows: the first row of the table that is in it
+
+
+def code_table(
+    table: Table, classes: Target, discretizer: Any, work: Work, unlabelled: Table | None, as_published: bool
+) -> Levels:
+    """Cut the labelled rows, and store those and any unlabelled rows by level."""
     whole = table if unlabelled is None else table.above(unlabelled)
     groups = (
         classes.codes
@@ -39,36 +46,41 @@ def code_table(
         else np.append(classes.codes, np.full(whole.n_rows - table.n_rows, classes.n_classes))
     )
     by_rule = not isinstance(discretizer, Cuts) and not hasattr(discretizer, "fit")
-    cutter = Rule(discretizer, classes) if by_rule else cuts_by(discretizer, table, classes, work)
+    cutter = (
+        Rule(discretizer, classes, table.shape[1], as_published)
+        if by_rule
+        else cuts_by(discretizer, table, classes, work, as_published)
+    )
     as_is = table.categorical if isinstance(cutter, Rule) else cutter.as_is
+    most_values = cutter.most_values_as_is if isinstance(cutter, Rule) else -1
+    order = np.argsort(groups.astype(np.min_scalar_type(classes.n_classes + 1)), kind="stable").astype(np.uint32)
+
+    def levels(coded: Coded, numbers: Points | None, trends: np.ndarray) -> Levels:
+        return Levels(coded, numbers, trends, order[coded.bounds[0, :-1]])
 
     # Small whole numbers that need no cuts are their own levels, and go straight into the store.
-    if as_is.all() or (isinstance(cutter, Rule) and not cutter.supervised):
-        matrix = as_bytes(whole, work)
-        if matrix is not None:
-            features = _survey(matrix, work)
-            if (as_is | (features["levels"] - (features["missing_level"] == 0) <= FEW_VALUES)).all():
-                return _store(features, matrix, None, groups, classes.n_classes, work), None
+    if (as_is.all() or most_values > 0) and (matrix := as_bytes(whole, work)) is not None:
+        features = _survey(matrix, work)
+        if (as_is | (features["levels"] - (features["missing_level"] == 0) <= most_values)).all():
+            coded = _store(features, matrix, None, groups, order, classes.n_classes, work)
+            return levels(coded, None, np.empty(0, TREND))
 
     if isinstance(cutter, Rule) and whole is not table:
-        cutter = cuts_by(discretizer, table, classes, work)
+        cutter = cuts_by(discretizer, table, classes, work, as_published)
     lines = np.empty((whole.shape[1], 0 if whole.is_sparse else whole.n_rows), np.uint8)
 
-    def convert(ranks: Ranks, first: int) -> tuple[_Lists, Points]:
-        own = slice(first, first + len(ranks.columns))
-        cuts = (
-            cutter.cut(ranks)
-            if isinstance(cutter, Rule)
-            else Cuts(cutter.values, cutter.start[first : own.stop + 1], cutter.as_is[own])
-        )
-        return _convert(ranks, cuts, lines[own])
+    def convert(ranks: Ranks, first: int) -> tuple[_Lists, Points, np.ndarray]:
+        stop = first + len(ranks.columns)
+        cuts = cutter.cut(ranks) if isinstance(cutter, Rule) else cutter.between(first, stop)
+        return *_convert(ranks, cuts, lines[first:stop]), cuts.trends
 
-    parts = map_ranks(whole, convert, work, "discretizing")
-    lists = _Lists(*(np.concatenate(field) for field in zip(*(part for part, _ in parts), strict=True)))
+    parts, numbers, trends = zip(*map_ranks(whole, convert, work, "discretizing"), strict=True)
+    lists = _Lists(*map(np.concatenate, zip(*parts, strict=True)))
     features = lists.features
     if not whole.is_sparse:
         features = np.where(features["form"] == LISTED, features, _survey(lines.T, work))
-    return _store(features, lines.T, lists, groups, classes.n_classes, work), join_points([own for _, own in parts])
+    coded = _store(features, lines.T, lists, groups, order, classes.n_classes, work)
+    return levels(coded, join_points(list(numbers)), np.concatenate(trends))
 
 
 def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Points]:
@@ -103,7 +115,7 @@ def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Point
 
 
 def _survey(matrix: np.ndarray, work: Work) -> np.ndarray:
-    """Describe the columns of a byte matrix. In a column with gaps, they are level 0 and the values move up by one."""
+    """Describe the columns of a byte matrix. If a column has missing values, they are level 0 and the rest move up."""
     n_columns, across = matrix.shape[1], not matrix.flags.f_contiguous
     lines, parts = read_only(matrix if across else matrix.T), []
 
@@ -124,10 +136,16 @@ def _survey(matrix: np.ndarray, work: Work) -> np.ndarray:
 
 
 def _store(
-    features: np.ndarray, matrix: np.ndarray, lists: _Lists | None, groups: np.ndarray, n_classes: int, work: Work
+    features: np.ndarray,
+    matrix: np.ndarray,
+    lists: _Lists | None,
+    groups: np.ndarray,
+    order: np.ndarray,
+    n_classes: int,
+    work: Work,
 ) -> Coded:
+    """Store the columns with their rows in `order`, which is that of their `groups`."""
     n_rows, sizes = len(groups), np.bincount(groups)
-    order = np.argsort(groups.astype(np.min_scalar_type(len(sizes))), kind="stable").astype(np.uint32)
     bounds = np.array([starts(sizes), starts((sizes + 63) // 64)])
     n_words, levels = int(bounds[1, -1]), features["levels"].copy()
     most_planes = min(MOST_PLANES, max(n_rows // 4, 64) // n_words)  # padding many small classes can cost too much
@@ -154,6 +172,7 @@ def _store(
         np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes),
         bounds,
         n_log_n(n_rows),
+        n_log_n(n_rows).of,
     )
     if matrix.size:
         _pack(coded, read_only(matrix), order, work)
@@ -168,9 +187,7 @@ def _pack(coded: Coded, matrix: np.ndarray, order: np.ndarray, work: Work) -> No
     which = np.flatnonzero(form == BYTES if across else (form == BYTES) | (form == PLANES))
 
     def by_rows(start: int, stop: int) -> None:
-        wanted, eights = np.zeros((MOST_PLANES + 1, TILE), np.uint8), np.empty(TILE, np.uint8)
-        space = wanted, eights, np.empty(TILE, np.uint64), np.empty((2, TILE), np.int64)
-        kernels.pack_rows(coded, matrix, order, start, stop, space)
+        kernels.pack_rows(coded, matrix, order, start, stop, kernels.new_tile())
 
     def by_columns(start: int, stop: int) -> None:
         space = np.empty(n_rows, np.uint8)

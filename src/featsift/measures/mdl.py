@@ -21,24 +21,43 @@ CRITERIA = {"published": "mdl_published", "better_encoding": "mdl"}
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Cut each numeric column where that tells more about the class than it costs to describe (Fayyad and Irani, 1993).
 
-    `transform` gives each value's interval, from 0, and NaN for a gap. A categorical column gives its category's
+    `transform` gives each value's interval, from 0, and NaN if missing. A categorical column gives its category's
     number. Sparse input stays sparse: there the intervals count from the one that holds 0, negative below it.
 
     Parameters
     ----------
-    criterion : {"published", "better_encoding"}
+    criterion : "published" or "better_encoding", default="published"
         The cost of naming a cut: log₂(rows − 1), or log₂(candidate cuts), which accepts more.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask, default="from_dtype"
+        Columns of numbers to take as categories, and not to cut. Text, booleans and Categoricals always are.
+    n_jobs : int or None, default=None
+        Threads. None uses every core; the result is the same for any number.
+    progress : bool, default=True
+        Whether a fit that passes two seconds shows a bar.
 
     Attributes
     ----------
     cut_points_ : list of ndarray
         Ascending, for each column; empty if the column is uncut or categorical.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray
+        Their names, if they all were text.
+
+    Examples
+    --------
+    >>> from featsift import MDLDiscretizer
+    >>> discretizer = MDLDiscretizer().fit([[1.0]] * 10 + [[2.0]] * 10, ["A"] * 10 + ["B"] * 10)
+    >>> discretizer.cut_points_
+    [array([1.5])]
+    >>> discretizer.transform([[0.7], [1.9]]).tolist()
+    [[0.0], [1.0]]
     """
 
     def __init__(
         self,
-        criterion: str = "published",
         *,
+        criterion: str = "published",
         categorical_features: Any = "from_dtype",
         n_jobs: int | None = None,
         progress: bool = True,

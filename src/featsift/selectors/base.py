@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from featsift.kernels.basics import descending
 from featsift.kernels.work import Work
+from featsift.measures.chance import AdjustedInformation
 from featsift.measures.information import Information
 from featsift.measures.orders import put_first
 from featsift.table.encode import as_container
@@ -34,6 +35,7 @@ class Task:
     work: Work
     unlabelled: Table | None = None
     groups: Any = None
+    as_published: bool = False
 
     @property
     def n_columns(self) -> int:
@@ -44,7 +46,8 @@ class Task:
         return self.size or max(int(min(max(self.n_columns // 2, 1), at_most)), len(self.forced))
 
     def information(self, discretizer: Any) -> Information:
-        return Information(self.table, self.target, discretizer, self.work, self.unlabelled)
+        measures = Information if self.as_published else AdjustedInformation
+        return measures(self.table, self.target, discretizer, self.work, self.unlabelled)
 
 
 class Ranking(NamedTuple):
@@ -53,9 +56,9 @@ class Ranking(NamedTuple):
     n_kept: int
 
 
-def by_score(task: Task, scores: np.ndarray) -> Ranking:
-    """Rank all columns by their own scores, after those that must be kept."""
-    order = put_first(task.forced, descending(scores))
+def by_score(task: Task, scores: np.ndarray, information: Information | None = None) -> Ranking:
+    """Rank all columns by their own scores, after those that must be kept. `information` breaks ties by evidence."""
+    order = put_first(task.forced, descending(scores) if information is None else information.descending(scores))
     return Ranking(order, scores[order], task.size_or_half())
 
 
@@ -85,6 +88,8 @@ class Selector(SelectorMixin, TableEstimator):
     ----------
     n_features_to_select : int, float, "all" or None
         A count, a fraction of the columns, a full ranking, or the method's own stopping rule.
+    as_published : bool
+        Whether to follow the paper exactly. A subclass that has no paper leaves it out.
     categorical_features : "from_dtype", "all", or column names, numbers or a mask
         Columns of numbers to take as categories. Text, booleans and Categoricals always are.
     always_keep : column names, numbers or a mask
@@ -145,7 +150,8 @@ class Selector(SelectorMixin, TableEstimator):
         forced = table.schema.find(() if self.always_keep is None else self.always_keep, "always_keep")
         if size is not None and len(forced) > size:
             raise ValueError(f"always_keep has {len(forced)} features, but n_features_to_select is {size}.")
-        return Task(table, target, size, forced, Work(self.n_jobs, self.progress))
+        as_published = bool(getattr(self, "as_published", False))
+        return Task(table, target, size, forced, Work(self.n_jobs, self.progress), as_published=as_published)
 
     def _fit(self, task: Task) -> Self:
         order, scores, n_kept = self._rank(task)
@@ -216,16 +222,7 @@ class Selector(SelectorMixin, TableEstimator):
 
 
 class InformationSelector(Selector):
-    """A selector on discretized columns, for classes or a numeric target.
-
-    Parameters
-    ----------
-    discretizer : "mdl", "mdl_published", "bins", int or transformer
-        How numeric columns are cut: by a rule, into that many equal-frequency bins, or by a transformer that has
-        `cut_points_` or `bin_edges_`.
-    target_type : "auto", "classes" or "numeric"
-        A numeric target is binned by the training rows.
-    """
+    """A selector on discretized columns, for classes or a numeric target. `docstrings` describes its parameters."""
 
     def __init__(
         self,

@@ -4,30 +4,40 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtri
 
 from featsift.kernels.basics import first_best
+from featsift.kernels.counting.correlation import Neighbours
 from featsift.kernels.counting.information import conditional_relevance
+from featsift.measures.chance import RELEVANT, critical_deviate
 from featsift.measures.correlation import Correlation
 from featsift.measures.information import Information
 from featsift.selectors.base import Ranking, Selector, Task, whole_number
-from featsift.selectors.search import Criterion, forward
+from featsift.selectors.docstrings import with_shared_docs
+from featsift.selectors.search import InformationCriterion, forward
 
 SPARE_NEIGHBOURS = 48  # listed beyond the blanket, so that a lost member is seldom a reason to correlate again
 BLOCK = 512
+ROWS_PER_CELL = 4  # a blanket is cut short where the table of it, its feature and the class would have fewer
+GRADE_BITS = 64.0  # more than any column can tell, so that a grade of evidence outweighs any loss
+SUMMARY_LEVEL = 0.001
 
 
-class Blankets(Criterion):
+class BlanketLoss(InformationCriterion):
     """Each feature's blanket, and δ = I(feature; class | blanket): the paper's expected cross-entropy.
 
-    As a criterion it is the forward variant, in which blankets are drawn from the features already added.
+    Features are ranked by their `worth`. As published that is δ. Otherwise it is their grade of evidence, alone or
+    given the blanket, and then δ less chance. As a criterion this is the forward variant, in which blankets are drawn
+    from the features already added.
     """
 
     def __init__(self, information: Information, ordered: np.ndarray, size: int) -> None:
-        self.information, self.correlation = information, Correlation(information, ordered)
-        self.members = np.full((information.n_columns, size), -1)
-        self.strengths = np.full(self.members.shape, -1.0)
+        super().__init__(information)
+        self.correlation, shape = Correlation(information, ordered), (information.n_columns, size)
+        self.members, self.strengths = np.full(shape, -1), np.full(shape, -1.0)
+        self.given = self.members if information.as_published else self.members.copy()  # the members that are used
         self.losses, self.waiting = information.relevance(), np.ones(information.n_columns, bool)
+        self.least_worth, self.critical = GRADE_BITS * self.grades, critical_deviate(information.n_columns)
+        self.worth = self.least_worth + self.losses
 
     def rescore(self, which: np.ndarray) -> None:
         information, given, losses = self.information, self.members[which], np.empty(len(which))
@@ -35,73 +45,107 @@ class Blankets(Criterion):
         def measure(a: int, b: int) -> None:
             conditional_relevance(information.coded, which[a:b], given[a:b], information.counter(), losses[a:b])
 
-        information.work.run(measure, len(which), 8 * information.pair_ns)
-        self.losses[which] = losses
+        if information.as_published:
+            information.work.run(measure, len(which), 8 * information.pair_ns)
+            self.losses[which] = self.worth[which] = losses
+            return
+        tests = information.conditional_tests(which, given, information.n_labelled / ROWS_PER_CELL)
+        self.given[which], self.losses[which] = given, (losses := tests["bits"] - tests["chance"])
+        by_grade = self.least_worth[which]
+        by_grade[tests["deviate"] > self.critical] = GRADE_BITS * RELEVANT
+        self.worth[which] = by_grade + losses
 
     def score(self, candidates: np.ndarray) -> np.ndarray:
         return self.losses
 
+    def choose(self, waiting: np.ndarray) -> tuple[int, float]:
+        pick = self.best(self.worth, waiting.nonzero()[0])
+        return pick, self.losses[pick]
+
     def add(self, j: int) -> None:
         self.waiting[j] = False
         if self.members.size:
-            self.rescore(self.correlation.offer(j, self.waiting, self.members, self.strengths))
+            self.rescore(self.correlation.add_neighbour(j, self.waiting, Neighbours(self.members, self.strengths)))
 
 
-def eliminate(task: Task, blankets: Blankets) -> list[int]:
-    """Drop the feature with the least δ until only the forced ones are left, and return them in the order dropped.
+def eliminate(task: Task, blankets: BlanketLoss) -> list[int]:
+    """Drop the feature of least worth until only the forced ones are left, and return them in the order dropped.
 
     After a drop, only the features whose blanket lost a member get a new blanket and a new δ.
     """
     n_columns, size = blankets.members.shape
     alive, everything = np.ones(n_columns, bool), np.arange(n_columns)
-    leaning_on = defaultdict(set)
+    dependents = defaultdict(set)
     if size:
         neighbours = blankets.correlation.first_neighbours(size + SPARE_NEIGHBOURS)
         blankets.members[:] = neighbours[:, :size]
         blankets.rescore(everything)
         for j, members in enumerate(blankets.members.tolist()):
             for member in members:
-                leaning_on[member].add(j)
+                dependents[member].add(j)
 
-    # The least δ is found among blocks, each of which knows its own.
+    # The least worth is found among blocks, each of which knows its own. Columns are placed by rising preference.
+    column_at = np.argsort(blankets.information.preference, kind="stable")
+    place_of = np.argsort(column_at)
     slack = np.full((-(-n_columns // BLOCK), BLOCK), -np.inf)
     flat, anywhere, droppable = slack.ravel(), np.ones(max(slack.shape), bool), ~np.isin(everything, task.forced)
-    flat[:n_columns][droppable] = -blankets.losses[droppable]
+    flat[place_of[droppable]] = -blankets.worth[droppable]
     best_in_block, dropped = slack.max(axis=1), []
     for _ in task.work.steps(n_columns - len(task.forced), "eliminating"):
         block = first_best(best_in_block, anywhere)
-        drop = block * BLOCK + first_best(slack[block], anywhere)
+        place = block * BLOCK + first_best(slack[block], anywhere)
+        drop, changed = int(column_at[place]), {block}
         dropped.append(drop)
-        alive[drop], flat[drop] = False, -np.inf
-        bereft = [j for j in leaning_on.pop(drop, ()) if alive[j]]
-        for j in bereft:
+        alive[drop], flat[place] = False, -np.inf
+        affected = [j for j in dependents.pop(drop, ()) if alive[j]]
+        for j in affected:
             members = [member for member in neighbours[j].tolist() if member < 0 or alive[member]][:size]
             if len(members) < size:
                 blankets.correlation.list_neighbours(np.array([j]), alive, neighbours)
                 members = neighbours[j, :size].tolist()
             blankets.members[j] = members
-            leaning_on[members[-1]].add(j)
-        if bereft:
-            which = np.array(bereft)
+            dependents[members[-1]].add(j)
+        if affected:
+            which = np.array(affected)
             blankets.rescore(which)
-            flat[which] = np.where(droppable[which], -blankets.losses[which], -np.inf)
-        for block in {j // BLOCK for j in (drop, *bereft)}:
+            places = place_of[which]
+            flat[places] = np.where(droppable[which], -blankets.worth[which], -np.inf)
+            changed.update(place // BLOCK for place in places.tolist())
+        for block in changed:
             best_in_block[block] = slack[block].max()
     return dropped
 
 
+@with_shared_docs
 class MarkovBlanket(Selector):
     """Drop, one at a time, the feature that says least about the class beyond the features most correlated with it.
 
-    By default it keeps the better half. `scores_` is the information lost when a feature was dropped, in bits, and
-    `summary()` gives its blanket at that moment.
+    By default it keeps the better half. `summary()` gives the blanket that each feature had when it was dropped.
 
     Parameters
     ----------
-    blanket_size : int
-        The paper's K, from 0.
-    direction : {"backward", "forward"}
+    $size
+    blanket_size : int, default=2
+        The paper's K, from 0. Unless `as_published`, a blanket has fewer members where the sample is too small.
+    direction : "backward" or "forward", default="backward"
         Forward adds the feature that says most beyond the chosen features most correlated with it.
+    $parameters
+
+    Attributes
+    ----------
+    scores_ : ndarray
+        By column: the information lost when it was dropped, in bits.
+    relevance_ : ndarray
+        By column: I(feature; target), in bits.
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsift import MarkovBlanket
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> MarkovBlanket(3).fit(X, y).get_feature_names_out().tolist()
+    ['flavanoids', 'color_intensity', 'proline']
     """
 
     _published_for_classes = True
@@ -136,18 +180,19 @@ class MarkovBlanket(Selector):
             raise ValueError(f'direction must be "backward" or "forward", not {self.direction!r}.')
         size = min(whole_number(self.blanket_size, "blanket_size", 0), task.n_columns - 1)
         information = task.information(self.discretizer)
-        blankets = Blankets(information, task.table.schema.ordered, size)
+        blankets = BlanketLoss(information, task.table.schema.ordered, size)
         if self.direction == "forward":
             order = np.array(forward(task, blankets, task.size_or_half()).order)
         else:
             order = np.array([*task.forced, *eliminate(task, blankets)[::-1]])
-        self.relevance_, self._members = information.relevance(), blankets.members
-        self._levels, self._n_classes, self._n_rows = (
+        self.relevance_, self._members, self._levels = (
+            information.relevance(),
+            blankets.given,
             information.levels.copy(),
-            information.n_classes,
-            information.n_labelled,
         )
-        return Ranking(order, blankets.losses[order], task.size_or_half())
+        p_values = np.minimum(information.g_test().p_value, information.g_test(given=self._members).p_value)
+        self._within_chance = p_values > SUMMARY_LEVEL
+        return Ranking(order, np.maximum(blankets.losses[order], 0.0), task.size_or_half())
 
     def _blanket(self, j: int) -> tuple[str, ...]:
         return tuple(self._schema.names[member] for member in self._members[j] if member >= 0)
@@ -156,13 +201,6 @@ class MarkovBlanket(Selector):
         blankets = np.fromiter(map(self._blanket, range(self.n_features_in_)), object)
         return {"relevance": self.relevance_, "blanket": blankets}
 
-    def _by_chance(self, j: int, given: list[int]) -> float:
-        """The bits that an unrelated feature stays under 99.9% of the time, by the G-test."""
-        freedom = (
-            (self._levels[j] - 1) * (self._n_classes - 1) * min(np.prod(self._levels[given], dtype=float), self._n_rows)
-        )
-        return float(chdtri(freedom, 0.001)) / (2 * self._n_rows * np.log(2)) if freedom else 0.0
-
     def _why(self, j: int) -> str:
         given = [member for member in self._members[j] if member >= 0 and self._levels[member] > 1]
         names, loss, alone = (
@@ -170,7 +208,7 @@ class MarkovBlanket(Selector):
             self.scores_[j],
             self.relevance_[j],
         )
-        if alone <= self._by_chance(j, []) and loss <= self._by_chance(j, given):
+        if self._within_chance[j]:
             return f"irrelevant: its {alone:.2g} bits are within chance" if alone else "irrelevant: no information"
         if given and loss <= alone / 2:
             return f"covered by {names}: of its {alone:.3g} bits, {loss:.2g} are lost without it"

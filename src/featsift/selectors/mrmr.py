@@ -7,6 +7,7 @@ import numpy as np
 
 from featsift.kernels.counting.information import DIFFERENCE, QUOTIENT
 from featsift.selectors.base import InformationSelector, Ranking, Task
+from featsift.selectors.docstrings import with_shared_docs
 from featsift.selectors.lazy import MOST_BY_DEFAULT, Lazy
 from featsift.selectors.search import forward
 from featsift.table.encode import encode_like
@@ -14,15 +15,34 @@ from featsift.table.encode import encode_like
 FORMS = {"difference": DIFFERENCE, "quotient": QUOTIENT}
 
 
+@with_shared_docs
 class MRMR(InformationSelector):
     """Add the feature with the highest I(feature; target) minus its mean I(feature; chosen feature).
 
-    By default it keeps the better half, at most 50. `form="quotient"` divides instead of subtracting.
+    By default it keeps the better half, at most 50.
+
+    Parameters
+    ----------
+    $size
+    form : "difference" or "quotient", default="difference"
+        Whether the redundancy is subtracted from the relevance, or divides it.
+    $parameters
 
     Attributes
     ----------
+    scores_ : ndarray
+        By column: the criterion when it was picked; NaN for those that were not ranked.
     relevance_, redundancy_ : ndarray
         The two terms by column, in bits. The redundancy is as it was when the feature was picked, and otherwise NaN.
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsift import MRMR
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> MRMR(3).fit(X, y).get_feature_names_out().tolist()
+    ['alcohol', 'flavanoids', 'proline']
     """
 
     def __init__(
@@ -67,10 +87,34 @@ class MRMR(InformationSelector):
         )
 
 
+@with_shared_docs
 class TransductiveMRMR(MRMR):
     """mRMR whose redundancy is measured on the training and unlabelled rows together.
 
     Relevance and bins come from the training rows alone. With no unlabelled rows it equals `MRMR`.
+
+    Parameters
+    ----------
+    $size
+    form : "difference" or "quotient", default="difference"
+        Whether the redundancy is subtracted from the relevance, or divides it.
+    $parameters
+
+    Attributes
+    ----------
+    scores_ : ndarray
+        By column: the criterion when it was picked; NaN for those that were not ranked.
+    relevance_, redundancy_ : ndarray
+        The two terms by column, in bits. The redundancy is as it was when the feature was picked, and otherwise NaN.
+    $attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsift import TransductiveMRMR
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> TransductiveMRMR(3).fit(X[::2], y[::2], X_unlabeled=X[1::2]).get_feature_names_out().tolist()
+    ['flavanoids', 'color_intensity', 'proline']
     """
 
     __metadata_request__fit = {"X_unlabeled": True}  # noqa: RUF012

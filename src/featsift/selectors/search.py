@@ -3,6 +3,9 @@
 import numpy as np
 
 from featsift.kernels.basics import first_best
+from featsift.kernels.counting.preference import preferred_best
+from featsift.measures.chance import AdjustedInformation
+from featsift.measures.information import Information
 from featsift.selectors.base import Ranking, Task
 
 
@@ -15,6 +18,12 @@ class Criterion:
         """Return, by column, what each candidate would score. One that cannot win may have any losing score."""
         raise NotImplementedError
 
+    def choose(self, waiting: np.ndarray) -> tuple[int, float]:
+        """Return the next pick among the columns marked `waiting`, and its score. The earlier column wins a tie."""
+        scores = self.score(waiting.nonzero()[0])
+        pick = first_best(scores, waiting)
+        return pick, scores[pick]
+
     def add(self, j: int) -> None:
         raise NotImplementedError
 
@@ -23,29 +32,56 @@ class Criterion:
         return None
 
 
+class InformationCriterion(Criterion):
+    """A criterion that, unless as published, takes no column while one with a higher grade of evidence is waiting."""
+
+    def __init__(self, information: Information) -> None:
+        self.information = information
+        adjusted = isinstance(information, AdjustedInformation)
+        self.grades = information.grades if adjusted else np.zeros(information.n_columns, np.int8)
+        self._in_turn = np.zeros(information.n_columns, bool)
+
+    def candidates(self, waiting: np.ndarray) -> np.ndarray:
+        """Return the waiting columns of the highest grade."""
+        if not len(candidates := (waiting & self._in_turn).nonzero()[0]):
+            self._in_turn = self.grades >= self.grades[waiting].max()
+            candidates = (waiting & self._in_turn).nonzero()[0]
+        return candidates
+
+    def best(self, scores: np.ndarray, candidates: np.ndarray) -> int:
+        return preferred_best(scores, candidates, self.information.preference)
+
+    def choose(self, waiting: np.ndarray) -> tuple[int, float]:
+        scores = self.score(candidates := self.candidates(waiting))
+        pick = self.best(scores, candidates)
+        return pick, scores[pick]
+
+
 def forward(task: Task, criterion: Criterion, size: int | None) -> Ranking:
-    """Pick `size` features, or with None until the criterion has enough. The earlier column wins a tie."""
+    """Pick `size` features, or with None until the criterion has enough."""
     waiting, forced = np.ones(task.n_columns, bool), task.forced
     order: list[int] = []
     scores: list[float] = []
     for step in task.work.steps(size or task.n_columns, "selecting"):
         if step < len(forced):
-            pick, offers = int(forced[step]), criterion.score(forced[step : step + 1])
+            pick = int(forced[step])
+            score = criterion.score(forced[step : step + 1])[pick]
         elif size is None and (n_kept := criterion.enough(scores)) is not None:
             return Ranking(order, scores, n_kept)
+        elif step == 0 and criterion.blind:
+            pick, score = _first_varying(task, criterion.score(waiting.nonzero()[0]))
         else:
-            offers = criterion.score(waiting.nonzero()[0])
-            pick = _first_varying(task, offers) if step == 0 and criterion.blind else first_best(offers, waiting)
+            pick, score = criterion.choose(waiting)
         order.append(pick)
-        scores.append(offers[pick])
+        scores.append(score)
         waiting[pick] = False
         criterion.add(pick)
     n_kept = size or criterion.enough(scores)
     return Ranking(order, scores, len(order) if n_kept is None else n_kept)
 
 
-def _first_varying(task: Task, offers: np.ndarray) -> int:
+def _first_varying(task: Task, scores: np.ndarray) -> tuple[int, float]:
     eligible = np.ones(task.n_columns, bool)
-    while (pick := first_best(offers, eligible)) >= 0 and task.table.is_constant(pick):
+    while (pick := first_best(scores, eligible)) >= 0 and task.table.is_constant(pick):
         eligible[pick] = False
-    return max(pick, 0)
+    return max(pick, 0), scores[max(pick, 0)]

@@ -25,8 +25,9 @@ FEATURE = np.dtype(
         ("size", "i8"),  # of the list
         ("levels", "i8"),
         ("level_start", "i8"),  # into counts and totals
-        ("missing_level", "i8"),  # the level that stands for a gap, or -1
+        ("missing_level", "i8"),  # the level that stands for a missing value, or -1
         ("used", "i8"),  # levels that some row has
+        ("rarest", "i8"),  # the fewest rows that a used level has
         ("spread", "i8"),  # Σ n·log n over the levels
         ("about_class", "i8"),  # Σ n·log n over level and class, less that over the levels, on the labelled rows
     ]
@@ -45,11 +46,12 @@ class Coded(NamedTuple):
     group: np.ndarray  # uint32, by stored row
     bounds: np.ndarray  # int64 [(first row, first word), group]
     table: NLogN
+    per_cell: np.ndarray  # what `about_class` takes off for a cell of n rows: n·log n, and perhaps chance
 
 
 @kernel
 def to_bytes(data: np.ndarray, marker: float, out: np.ndarray) -> bool:
-    """Copy flat data to bytes, if it is all whole numbers below `MISSING_BYTE` and gaps (NaN or `marker`)."""
+    """Copy flat data to bytes, if it is all whole numbers below `MISSING_BYTE` or missing (NaN or `marker`)."""
     odd = False
     for i in range(len(data)):
         value = np.float64(data[i])
@@ -62,7 +64,7 @@ def to_bytes(data: np.ndarray, marker: float, out: np.ndarray) -> bool:
 
 @kernel
 def byte_ranges(matrix: np.ndarray, across: bool, low: np.ndarray, high: np.ndarray) -> None:
-    """Widen `low` and `high` to each column's bytes plus one, so a gap is 0. Columns are lines unless `across`."""
+    """Widen `low` and `high` to each column's bytes plus one, so missing is 0. Columns are lines unless `across`."""
     for i in range(len(matrix)):
         line = matrix[i]
         if across:
@@ -91,8 +93,22 @@ def _match_eight(matrix: np.ndarray, rows: np.ndarray, first: int, wanted: np.nd
         out[j] = low | (e[j] == v) << 4 | (f[j] == v) << 5 | (g[j] == v) << 6 | (h[j] == v) << 7
 
 
+class Tile(NamedTuple):
+    """Space for packing `TILE` columns at a time."""
+
+    wanted: np.ndarray  # uint8 [level, column]: the byte that stands for the level
+    eights: np.ndarray  # uint8, by column: a bit for each of eight rows
+    words: np.ndarray  # uint64, by column
+    planes: np.ndarray  # int64 [(the plane before the column's first, its levels), column]
+
+
+def new_tile() -> Tile:
+    wanted = np.zeros((MOST_PLANES + 1, TILE), np.uint8)
+    return Tile(wanted, np.empty(TILE, np.uint8), np.empty(TILE, np.uint64), np.empty((2, TILE), np.int64))
+
+
 @kernel
-def pack_rows(coded: Coded, matrix: np.ndarray, order: np.ndarray, start: int, stop: int, space: tuple) -> None:
+def pack_rows(coded: Coded, matrix: np.ndarray, order: np.ndarray, start: int, stop: int, space: Tile) -> None:
     """Fill the words `start:stop` of all planes from a matrix [row, column], many columns at a time."""
     wanted, eights, words, planes = space
     for first in range(0, matrix.shape[1], TILE):
@@ -168,6 +184,7 @@ def count_levels(coded: Coded, n_classes: int, start: int, stop: int) -> None:
                     counts[level, group] = count
                 rest -= counts[level, group]
             counts[0, group] = rest
+        feature.rarest = len(coded.group)
         for level in range(feature.levels):
             labelled = 0
             for group in range(n_classes):
@@ -178,6 +195,7 @@ def count_levels(coded: Coded, n_classes: int, start: int, stop: int) -> None:
             feature.about_class -= f[labelled]
             feature.spread += f[total]
             feature.used += total > 0
+            feature.rarest = min(feature.rarest, total) if total else feature.rarest
 
 
 @routine

@@ -20,9 +20,18 @@ class Scales(NamedTuple):
     inverse_totals: np.ndarray  # by level
     sums: np.ndarray  # by column
     inverse_spreads: np.ndarray  # by column: 1 / √(N·Σx² − (Σx)²), or 0 if constant
+    preference: np.ndarray  # by column: of equally correlated columns the higher goes first, and then the earlier
+    chance: float  # what each degree of freedom adds to φ² by chance, to be taken off; or 0
     row_start: np.ndarray  # empty unless the table is sparse
     row_columns: np.ndarray
     row_numbers: np.ndarray
+
+
+class Neighbours(NamedTuple):
+    """For each column, those most correlated with it, strongest first. Empty places hold -1 in both arrays."""
+
+    columns: np.ndarray  # [column, place]
+    strengths: np.ndarray
 
 
 @inline
@@ -63,6 +72,7 @@ def _from_table(coded: Coded, scales: Scales, i: int, j: int, counter: Counter) 
             total += _weighted_sum(counter.cells[slot:], left[a : a + 1], right[b : b + 1], ordered)
     if ordered:
         return _pearson(scales, i, j, total, len(coded.group))
+    total -= scales.chance * (first.used - 1) * (second.used - 1)
     return np.sqrt((total - 1) / (min(first.used, second.used) - 1)) if total - 1 > NOISE else 0.0
 
 
@@ -89,13 +99,17 @@ def _correlate(coded: Coded, scales: Scales, i: int, wanted: np.ndarray, counter
 
 
 @inline
-def _admit(neighbours: np.ndarray, strengths: np.ndarray, j: int, strength: float) -> bool:
-    """Put column `j` into a list, strongest first and then earliest, if it beats the last. Empty places hold -1."""
+def _admit(neighbours: np.ndarray, strengths: np.ndarray, j: int, strength: float, preference: np.ndarray) -> bool:
+    """Put column `j` into one list of `Neighbours`, if it beats the last."""
     place, margin = len(neighbours), tolerance(strength)
     while place > 0:
         lead = strength - strengths[place - 1]
-        if lead < -margin or (lead <= margin and j > neighbours[place - 1]):
+        if lead < -margin:
             break
+        if lead <= margin:
+            other = neighbours[place - 1]
+            if preference[j] < preference[other] or (preference[j] == preference[other] and j > other):
+                break
         if place < len(neighbours):
             neighbours[place], strengths[place] = neighbours[place - 1], strengths[place - 1]
         place -= 1
@@ -106,10 +120,19 @@ def _admit(neighbours: np.ndarray, strengths: np.ndarray, j: int, strength: floa
 
 @kernel
 def list_neighbours(
-    coded: Coded, scales: Scales, which: np.ndarray, alive: np.ndarray, space: tuple, out: np.ndarray
+    coded: Coded,
+    scales: Scales,
+    which: np.ndarray,
+    alive: np.ndarray,
+    counter: Counter,
+    space: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Fill `out[i]`, for each `i` of `which`, with the living columns most correlated with it."""
-    counter, correlations, strengths = space
+    """Fill `out[i]`, for each `i` of `which`, with the living columns most correlated with it.
+
+    `space` has room for a correlation with each column, and then for one list.
+    """
+    correlations, strengths = space[: len(alive)], space[len(alive) :]
     for i in which:
         neighbours = out[i]
         fill(neighbours, -1)
@@ -119,36 +142,41 @@ def list_neighbours(
         _correlate(coded, scales, i, alive, counter, correlations)
         weakest = -1.0
         for j in range(len(alive)):
-            if correlations[j] > weakest and alive[j] and j != i and _admit(neighbours, strengths, j, correlations[j]):
+            if correlations[j] > weakest and alive[j] and j != i:
+                _admit(neighbours, strengths, j, correlations[j], scales.preference)
                 weakest = strengths[len(strengths) - 1]
+                weakest -= tolerance(weakest) if scales.chance else 0.0  # a later column may be preferred in a tie
 
 
 @kernel
-def offer_neighbour(coded: Coded, scales: Scales, i: int, waiting: np.ndarray, space: tuple, out: tuple) -> None:
-    """Offer column `i` to the list of each waiting column. `out` is the lists, their strengths, and which took it."""
-    (counter, correlations), (neighbours, strengths, changed) = space, out
-    _correlate(coded, scales, i, waiting, counter, correlations)
+def add_neighbour(
+    coded: Coded, scales: Scales, i: int, waiting: np.ndarray, counter: Counter, space: np.ndarray, lists: Neighbours
+) -> None:
+    """Put column `i` into the list of each waiting column where it belongs, and leave only those marked `waiting`."""
+    _correlate(coded, scales, i, waiting, counter, space)
     for j in range(len(waiting)):
-        changed[j] = (
-            waiting[j] and coded.features[j].used > 1 and _admit(neighbours[j], strengths[j], i, correlations[j])
+        waiting[j] = (
+            waiting[j]
+            and coded.features[j].used > 1
+            and _admit(lists.columns[j], lists.strengths[j], i, space[j], scales.preference)
         )
 
 
 @kernel
-def list_both_ways(coded: Coded, scales: Scales, which: np.ndarray, counter: Counter, out: tuple) -> None:
-    """Correlate each column of `which` with the later ones, and offer each of a pair to the other's list."""
+def list_both_ways(coded: Coded, scales: Scales, which: np.ndarray, counter: Counter, out: Neighbours) -> None:
+    """Correlate each column of `which` with the later ones, and try each of a pair on the other's list."""
     neighbours, strengths = out
     for i in which:
         for j in range(i + 1, len(neighbours)):
             strength = _from_table(coded, scales, i, j, counter)
-            _admit(neighbours[i], strengths[i], j, strength)
-            _admit(neighbours[j], strengths[j], i, strength)
+            _admit(neighbours[i], strengths[i], j, strength, scales.preference)
+            _admit(neighbours[j], strengths[j], i, strength, scales.preference)
 
 
 @kernel
-def merge_lists(more: tuple, out: tuple) -> None:
-    """Offer the members of each list of `more` to the same column's list in `out`."""
-    for i in range(len(out[0])):
-        for k in range(more[0].shape[1]):
-            if more[0][i, k] >= 0:
-                _admit(out[0][i], out[1][i], more[0][i, k], more[1][i, k])
+def merge_lists(more: Neighbours, preference: np.ndarray, out: Neighbours) -> None:
+    """Try the members of each list of `more` on the same column's list in `out`."""
+    for i in range(len(out.columns)):
+        for k in range(more.columns.shape[1]):
+            if more.columns[i, k] >= 0:
+                _admit(out.columns[i], out.strengths[i], more.columns[i, k], more.strengths[i, k], preference)

@@ -1,22 +1,29 @@
 """Information measures between columns, from the counting core."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from featsift.kernels.basics import fill, tolerance
+from featsift.kernels.counting.chance import Shuffles
 from featsift.kernels.counting.coded import Coded
+from featsift.kernels.counting.independence import pair_chance
 from featsift.kernels.counting.joint import Counter, about_class, count_pair, pair_of, spread
 from featsift.kernels.entropy import NOISE_BITS, bits, x_log_x
 from featsift.kernels.jit import inline, kernel, routine
 
 
 @inline
-def mutual(coded: Coded, i: int, j: int, counter: Counter) -> float:
-    """I(i; j) over all rows, a gap being one more value."""
+def mutual(coded: Coded, i: int, j: int, counter: Counter, shuffles: Shuffles) -> float:
+    """I(i; j) over all rows, missing being one more value. Chance is taken off, unless `shuffles` has no memo."""
     first, second, n_rows = coded.features[i], coded.features[j], len(coded.group)
     if first.used < 2 or second.used < 2:
         return 0.0
-    joint = spread(coded, counter.cells[: count_pair(coded, i, j, counter)[0]])
-    return bits(coded.table, joint - first.spread - second.spread + coded.table.of[n_rows], n_rows)
+    joint = spread(coded.table.of, counter.cells[: count_pair(coded, i, j, counter)[0]])
+    information = bits(coded.table, joint - first.spread - second.spread + coded.table.of[n_rows], n_rows)
+    if len(shuffles.memo):
+        information -= pair_chance(coded, i, j, shuffles)
+    return information if information > NOISE_BITS else 0.0
 
 
 @inline
@@ -26,15 +33,18 @@ def pair_about_class(coded: Coded, i: int, j: int, counter: Counter) -> int:
 
 
 @kernel
-def mutual_with(coded: Coded, i: int, others: np.ndarray, counter: Counter, out: np.ndarray) -> None:
+def mutual_with(
+    coded: Coded, i: int, others: np.ndarray, counter: Counter, out: np.ndarray, shuffles: Shuffles
+) -> None:
     for j in others:
-        out[j] = mutual(coded, i, j, counter)
+        out[j] = mutual(coded, i, j, counter, shuffles)
 
 
 @kernel
-def add_joint_relevance(coded: Coded, i: int, others: np.ndarray, counter: Counter, out: tuple) -> None:
-    """Add I(i, j; class) to the sum of each other column j. `out` is the sums and −N·H(class) in fixed point."""
-    sums, nothing = out
+def add_joint_relevance(
+    coded: Coded, i: int, others: np.ndarray, counter: Counter, sums: np.ndarray, nothing: int
+) -> None:
+    """Add I(i, j; class) to the sum of each other column j. `nothing` is −N·H(class) in fixed point."""
     for j in others:
         sums[j] += bits(coded.table, pair_about_class(coded, i, j, counter) - nothing, len(coded.group))
 
@@ -60,57 +70,64 @@ def conditional_relevance(
 # A lazy search. Information is never negative, so a score that has not yet met the latest picks bounds the true one
 # from above, and most candidates fall behind the leader without being brought up to date.
 DIFFERENCE, QUOTIENT, MINIMUM = 0, 1, 2
-LEAST_REDUNDANCY = 1e-12  # keeps the quotient finite, and in order of relevance, where nothing is redundant
+
+
+class Bounds(NamedTuple):
+    """The state of a lazy search. The arrays are by column."""
+
+    rule: int
+    least_redundancy: float  # keeps the quotient finite, and in order of relevance, where nothing is redundant
+    relevance: np.ndarray
+    memory: np.ndarray  # Σ I(column; pick), or for MINIMUM the least I(column; class | pick)
+    seen: np.ndarray  # the number of picks that `memory` covers
+    scores: np.ndarray
 
 
 @inline
-def _bound(rule: int, relevance: float, memory: float, n_picks: int) -> float:
-    if rule == MINIMUM:
-        return memory
-    redundancy = memory * (1.0 / n_picks)
-    return relevance - redundancy if rule == DIFFERENCE else relevance / max(redundancy, LEAST_REDUNDANCY)
+def _bound(state: Bounds, j: int, n_picks: int) -> float:
+    if state.rule == MINIMUM:
+        return state.memory[j]
+    relevance, redundancy = state.relevance[j], state.memory[j] * (1.0 / n_picks)
+    return relevance - redundancy if state.rule == DIFFERENCE else relevance / max(redundancy, state.least_redundancy)
 
 
-@routine
-def _catch_up(coded: Coded, rule: int, picks: np.ndarray, state: tuple, j: int, floor: float, counter: Counter) -> None:
-    relevance, memory, seen, scores = state
+@inline
+def _catch_up(
+    coded: Coded, picks: np.ndarray, state: Bounds, j: int, floor: float, counter: Counter, shuffles: Shuffles
+) -> None:
+    memory, seen, scores = state.memory, state.seen, state.scores
     while seen[j] < len(picks) and scores[j] >= floor:
         pick = picks[seen[j]]
-        if rule == MINIMUM:
+        if state.rule != MINIMUM:
+            memory[j] += mutual(coded, j, pick, counter, shuffles)
+        elif memory[j] > 0:
             gain = pair_about_class(coded, j, pick, counter) - coded.features[pick].about_class
             memory[j] = min(memory[j], bits(coded.table, gain, len(coded.group)))
-        else:
-            memory[j] += mutual(coded, j, pick, counter)
         seen[j] += 1
-        scores[j] = _bound(rule, relevance[j], memory[j], len(picks))
+        scores[j] = _bound(state, j, len(picks))
 
 
 @kernel
-def lazy_scores(coded: Coded, rule: int, picks: np.ndarray, state: tuple, others: np.ndarray, counter: Counter) -> None:
-    """Score `others` exactly where they might be the best of them, and by a bound that is not the best elsewhere.
-
-    `state` holds, by column: the relevance; the sum of I(column; pick), or for MINIMUM the least
-    I(column; class | pick); the number of picks that this covers; and the score.
-    """
-    relevance, memory, _, scores = state
-    leader, best = np.int64(-1), -np.inf
+def lazy_scores(
+    coded: Coded, picks: np.ndarray, state: Bounds, others: np.ndarray, counter: Counter, shuffles: Shuffles
+) -> None:
+    """Score `others` exactly where they might be the best of them, and by a bound that is not the best elsewhere."""
+    scores, leader, best = state.scores, np.int64(-1), -np.inf
     for j in others:
-        scores[j] = _bound(rule, relevance[j], memory[j], len(picks))
+        scores[j] = _bound(state, j, len(picks))
         if scores[j] > best:
             leader, best = j, scores[j]
-    if leader < 0:
-        return
-    _catch_up(coded, rule, picks, state, leader, -np.inf, counter)
-    floor = scores[leader] - 2 * tolerance(scores[leader])
-    for j in others:
+    floor = -np.inf
+    for k in range(-1 if leader >= 0 else 0, len(others)):  # the leader goes first, to set a high floor
+        j = leader if k < 0 else others[k]
         if scores[j] >= floor:
-            _catch_up(coded, rule, picks, state, j, floor, counter)
+            _catch_up(coded, picks, state, j, floor, counter, shuffles)
             floor = max(floor, scores[j] - 2 * tolerance(scores[j]))
 
 
 @kernel
 def shared_gain(coded: Coded, which: np.ndarray, out: np.ndarray, entropy: np.ndarray) -> None:
-    """Gain and entropy with each class's gaps shared among the values by their overall frequencies."""
+    """Gain and entropy with each class's missing values shared among the values by their overall frequencies."""
     n_rows, table = len(coded.group), coded.table
     for j in which:
         feature = coded.features[j]
@@ -187,6 +204,6 @@ def _shared_uncertainty(coded: Coded, i: int, j: int, counter: Counter, space: n
 def shared_uncertainty(
     coded: Coded, i: int, others: np.ndarray, counter: Counter, out: np.ndarray, space: np.ndarray
 ) -> None:
-    """Symmetrical uncertainty of `i` with others that vary, gaps being shared out."""
+    """Symmetrical uncertainty of `i` with others that vary, missing values being shared out."""
     for j in others:
         out[j] = _shared_uncertainty(coded, i, j, counter, space)

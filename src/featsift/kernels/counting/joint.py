@@ -148,11 +148,18 @@ def _refine(counter: Counter, size: int, levels: np.ndarray, n_levels: int) -> i
 
 
 @routine
-def _count_rows(coded: Coded, members: np.ndarray, n_groups: int, counter: Counter) -> int:
+def number_cells(coded: Coded, members: np.ndarray, counter: Counter) -> int:
+    """Write each row's cell among the members to `keys`, which the caller sets back to zero. Return the cells."""
     size = 1
     for j in members:
         expand(coded, j, counter.padded, counter.levels)
         size = _refine(counter, size, counter.levels, coded.features[j].levels)
+    return size
+
+
+@routine
+def _count_rows(coded: Coded, members: np.ndarray, n_groups: int, counter: Counter) -> int:
+    size = number_cells(coded, members, counter)
     if n_groups > 1:
         size = _refine(counter, size, coded.group, n_groups)
     fill(counter.cells[:size], 0)
@@ -206,29 +213,29 @@ def pair_of(counter: Counter, slot: int, laid_out: bool, second_levels: int) -> 
 
 
 @inline
-def spread(coded: Coded, cells: np.ndarray) -> int:
+def spread(n_log_n: np.ndarray, cells: np.ndarray) -> int:
     """Σ n·log n, in fixed point."""
     total = 0
     for i in range(len(cells)):
-        total += coded.table.of[np.uint32(cells[i])]
+        total += n_log_n[np.uint32(cells[i])]
     return total
 
 
 @routine
 def about_class(coded: Coded, n_members: int, counter: Counter) -> int:
-    """Return −N·H(class | members), in fixed point. All rows must have labels."""
+    """Return −N·H(class | members), in fixed point, less any chance in `per_cell`. All rows must have labels."""
     if n_members == 1:
         return coded.features[counter.members[0]].about_class
     n_groups = coded.counts.shape[1]
     size, laid_out = count(coded, n_members, n_groups, counter)
-    total = spread(coded, counter.cells[:size])
+    total = spread(coded.table.of, counter.cells[:size])
     if not laid_out:
-        return total - spread(coded, counter.cells[: count(coded, n_members, np.int64(1), counter)[0]])
+        return total - spread(coded.per_cell, counter.cells[: count(coded, n_members, np.int64(1), counter)[0]])
     cell = np.uint64(0)
     while cell < size:
         n_rows = 0
         for _ in range(n_groups):
             n_rows += counter.cells[cell]
             cell += np.uint64(1)
-        total -= coded.table.of[np.uint64(n_rows)]
+        total -= coded.per_cell[np.uint64(n_rows)]
     return total

@@ -1,5 +1,6 @@
 """Groups of rows that agree on some columns, and how many rows their majority classes cover."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,30 @@ class Partition(NamedTuple):
     run_bounds: np.ndarray  # places
     group_bounds: np.ndarray  # runs
     majority: np.ndarray  # by group: its longest run
+
+
+class Division(NamedTuple):
+    """One thread's space for dividing the groups by a column. The last four are zero between columns."""
+
+    places: np.ndarray  # uint32: those whose row is not at level 0
+    levels: np.ndarray  # uint32: their levels
+    bits: np.ndarray  # uint64: a bit for each place
+    counts: np.ndarray  # by level: the rows of this run
+    longest: np.ndarray  # by level: the most rows of any run of this group
+    sizes: np.ndarray  # by level: the rows of this group
+
+
+def new_division(n_rows: int, most_levels: int) -> Division:
+    places, levels = np.empty((2, n_rows + 1), np.uint32)
+    return Division(places, levels, np.zeros(n_rows // 64 + 1, np.uint64), *np.zeros((3, most_levels), np.int64))
+
+
+class Gains(NamedTuple):
+    """By column, what dividing the groups by it does."""
+
+    rows: np.ndarray  # int64: how many more rows the majorities cover
+    by_chance: np.ndarray  # how many more they would cover if the classes were random
+    divides: np.ndarray  # whether it divides any group
 
 
 @kernel
@@ -41,9 +66,9 @@ def fingerprint_rows(coded: Coded, counter: Counter, out: np.ndarray) -> None:
 
 
 @inline
-def _movers(coded: Coded, partition: Partition, j: int, counter: Counter, space: tuple) -> int:
+def _movers(coded: Coded, partition: Partition, j: int, counter: Counter, space: Division) -> int:
     """List the places whose row is not at level 0 of column `j`, ascending, with their levels."""
-    places, levels, bits, _ = space
+    places, levels, bits = space.places, space.levels, space.bits
     feature, size = coded.features[j], 0
     if feature.form != LISTED:
         expand(coded, j, counter.padded, counter.levels)
@@ -66,12 +91,38 @@ def _movers(coded: Coded, partition: Partition, j: int, counter: Counter, space:
     return size
 
 
+@inline
+def _chance_gain(partition: Partition, n_movers: int, space: Division, expected: np.ndarray) -> tuple[float, bool]:
+    """Return what the sizes of the new groups alone add to the majorities, and whether there are any new groups."""
+    places, levels, sizes = space.places, space.levels, space.sizes
+    gain, divides, done = 0.0, False, np.uint64(0)
+    while done < n_movers:
+        group, first = partition.group[places[done]], done
+        end = partition.run_bounds[partition.group_bounds[group + 1]]
+        size = end - partition.run_bounds[partition.group_bounds[group]]
+        while done < n_movers and places[done] < end:
+            sizes[levels[done]] += 1
+            done += ONE
+        divides |= sizes[levels[first]] < size
+        gain += expected[size - np.int64(done - first)] - expected[size]
+        for k in range(first, done):
+            gain += expected[np.uint64(sizes[levels[k]])]
+            sizes[levels[k]] = 0
+    return gain, divides
+
+
 @kernel
 def majority_gains(
-    coded: Coded, partition: Partition, others: np.ndarray, counter: Counter, space: tuple, out: np.ndarray
+    coded: Coded,
+    partition: Partition,
+    others: np.ndarray,
+    counter: Counter,
+    space: Division,
+    expected: np.ndarray,
+    out: Gains,
 ) -> None:
-    """For each of `others`, how many more rows the majorities would cover if the groups were divided by it."""
-    places, levels, _, (counts, longest) = space
+    """Divide the groups by each of `others`. Chance is measured only if there are `expected` majorities."""
+    places, levels, counts, longest = space.places, space.levels, space.counts, space.longest
     for j in others:
         size = _movers(coded, partition, j, counter, space) if coded.features[j].used > 1 else 0
         gain, done = 0, np.uint64(0)
@@ -92,4 +143,43 @@ def majority_gains(
             for k in range(group_first, done):
                 longest[levels[k]] = 0
             gain += stayers - partition.majority[group]
-        out[j] = gain
+        out.rows[j] = gain
+        if len(expected):
+            out.by_chance[j], out.divides[j] = _chance_gain(partition, size, space, expected)
+
+
+@inline
+def _overtaking(shares: np.ndarray, n_rows: int) -> float:
+    """The mean lead of the second class over the first, where it has one, by the normal approximation."""
+    lead = shares[0] - shares[1]
+    deviation = np.sqrt(n_rows * (shares[0] + shares[1] - lead * lead))
+    x = n_rows * lead / deviation
+    return deviation * (np.exp(-x * x / 2) / np.sqrt(2 * np.pi) - x * math.erfc(x / np.sqrt(2)) / 2) if x < 6 else 0.0
+
+
+@kernel
+def expected_majorities(shares: np.ndarray, space: np.ndarray, out: np.ndarray) -> None:
+    """`out[n]` = the mean size of the largest class among n random rows, less n × the largest of the falling `shares`.
+
+    It is exact for n below the width of `space` [2, n], and from there follows the contest of the two largest classes.
+    """
+    exact, ways, terms = min(space.shape[1], len(out)), space[0], space[1]
+    for n in range(exact):
+        out[n] = -n * shares[0]
+    for most in range(exact - 1):  # P(no class has more than `most`) = n!·[xⁿ] Π over classes Σ_{k ≤ most} (p·x)ᵏ / k!
+        for n in range(exact):
+            ways[n] = n == 0
+        for share in shares:
+            terms[0] = 1.0
+            for k in range(1, most + 1):
+                terms[k] = terms[k - 1] * share / k
+            for n in range(exact - 1, 0, -1):
+                for k in range(1, min(most, n) + 1):
+                    ways[n] += ways[n - k] * terms[k]
+        factorial = 1.0
+        for n in range(1, exact):
+            factorial *= n
+            out[n] += 1 - factorial * ways[n] if n > most else 0.0
+    last = _overtaking(shares, exact - 1)
+    for n in range(exact, len(out)):
+        out[n] = out[exact - 1] * _overtaking(shares, n) / last if last > 1e-6 else 0.0

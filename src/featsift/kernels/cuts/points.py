@@ -1,12 +1,36 @@
 """Cut points: Fayyad and Irani's (1993) MDL rule, and equal-frequency bins."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from featsift.kernels.basics import TIE, fill
+from featsift.kernels.basics import TIE, fill, scramble
 from featsift.kernels.entropy import NLogN
 from featsift.kernels.jit import inline, kernel, routine
-from featsift.kernels.ranks import Ranks, apart, values_of
+from featsift.kernels.ranks import Ranks, apart, codes_of, rows_of, values_of
 from featsift.kernels.tally import Sample, Tally, tally
+
+# What a numeric column says about the class before it is cut.
+TREND = np.dtype(
+    [
+        ("statistic", "f8"),  # Kruskal and Wallis's H
+        ("margin", "f8"),  # the distance between the values on each side of its best cut, as a share of its range
+        ("fingerprint", "u8"),  # a hash of its ranks; 0 for a column that is constant, or is not to be cut
+    ]
+)
+
+
+class CutSpace(NamedTuple):
+    tally: Tally
+    counts: np.ndarray  # int64 [side of a cut, class]
+    rank_sums: np.ndarray  # by class
+    pending: np.ndarray  # int64: a stack of the right ends of the ranges that are still to be cut
+
+
+class Found(NamedTuple):
+    cuts: np.ndarray  # one column's after another's
+    n_cuts: np.ndarray  # by column
+    trends: np.ndarray  # TREND, by column. If it is empty, trends are neither measured nor used
 
 
 @inline
@@ -29,12 +53,12 @@ def _side(entries: np.ndarray, counts: np.ndarray, table: NLogN) -> tuple[int, i
 
 
 @routine
-def _accepted_cut(entries: np.ndarray, better_encoding: bool, table: NLogN, counts: np.ndarray) -> int:
-    """Return the number of entries below the best cut, or 0 if the MDL rule refuses it."""
+def _best_cut(entries: np.ndarray, better_encoding: bool, table: NLogN, counts: np.ndarray) -> tuple[int, float]:
+    """Return the number of entries below the best cut, or 0, and the bits that it saves. MDL accepts it if it does."""
     left, right, f = counts[0], counts[1], table.of
     n_rows, present, whole = _side(entries, right, table)
     if present < 2:
-        return 0
+        return 0, 0.0
     fill(left, 0)
     spread = f[n_rows] - whole
     least, best, candidates, n_left, margin = whole, 0, 0, np.int64(0), np.int64(whole * TIE)
@@ -54,29 +78,89 @@ def _accepted_cut(entries: np.ndarray, better_encoding: bool, table: NLogN, coun
     cost += present * np.log2(3.0) + np.log2(1 - 2 * 3.0 ** np.float64(-present))  # log₂(3^c − 2), for any c
     cost -= present * whole * table.unit / n_rows
     if best == 0 or gain <= cost:  # the sides only add to the cost
-        return 0
+        return best, 0.0
     for part in (entries[:best], entries[best:]):
         n_side, present, impurity = _side(part, left, table)
         cost += present * impurity * table.unit / n_side
-    return best if gain > cost else 0
+    return best, gain - cost
+
+
+@routine
+def _kruskal_wallis(entries: np.ndarray, sizes: np.ndarray, rank_sums: np.ndarray) -> float:
+    """Kruskal and Wallis's (1952) statistic, with mid-ranks for ties. `sizes` has the rows of each class."""
+    n_rows = 0.0
+    for size in sizes:
+        n_rows += size
+    fill(rank_sums, 0.0)
+    below, squares, first, tied = -n_rows / 2, 0.0, 0, 0.0  # ranks are counted from their mean
+    for i in range(len(entries)):
+        tied += entries[i].weight
+        if i + 1 == len(entries) or entries[i].code != entries[i + 1].code:
+            rank = below + tied / 2
+            rank_sums[entries[i].label] += entries[i].weight * rank
+            for k in range(first, i):
+                rank_sums[entries[k].label] += entries[k].weight * rank
+            below, squares, first, tied = below + tied, squares + tied * rank * rank, i + 1, 0.0
+    between = 0.0
+    for label in range(len(sizes)):
+        between += rank_sums[label] ** 2 / sizes[label] if sizes[label] > 0 else 0.0
+    return (n_rows - 1) * between / squares if squares > 0 else 0.0
+
+
+@inline
+def _margin(values: np.ndarray, entries: np.ndarray, position: int) -> float:
+    if position == 0:
+        return 0.0
+    apart_by = values[entries[position].code] / 2 - values[entries[position - 1].code] / 2
+    return apart_by / (values[len(values) - 1] / 2 - values[0] / 2)
+
+
+@kernel
+def fingerprint_ranks(ranks: Ranks, which: np.ndarray, weights: np.ndarray, trends: np.ndarray) -> None:
+    """Hash the ranks of the columns marked `which`, as Σ weight × rank. `weights` is by row, and then their sum."""
+    for j in range(len(ranks.columns)):
+        if not which[j] or ranks.columns[j].n_values < 2:
+            continue
+        codes, default, total = codes_of(ranks, j), ranks.columns[j].default, np.uint64(0)
+        if default < 0:
+            for i in range(len(codes)):
+                total += weights[i] * np.uint64(codes[i])
+        else:
+            rows, total = rows_of(ranks, j), weights[ranks.n_rows] * np.uint64(default)
+            for i in range(len(codes)):
+                total += weights[rows[i]] * (np.uint64(codes[i]) - np.uint64(default))
+        trends[j].fingerprint = scramble(total) | np.uint64(1)
 
 
 @kernel
 def mdl_cuts(
-    ranks: Ranks, sample: Sample, better_encoding: bool, table: NLogN, space: Tally, work: tuple, out: tuple
+    ranks: Ranks,
+    sample: Sample,
+    which: np.ndarray,
+    better_encoding: bool,
+    least_trend: float,
+    table: NLogN,
+    space: CutSpace,
+    out: Found,
 ) -> None:
-    """Write the cuts of the numeric columns one after another, and how many each has, to `out`."""
-    (counts, pending), (cuts, n_cuts), done = work, out, 0
+    """Cut the columns marked `which` by MDL. One whose trend passes `least_trend` gets at least its best cut."""
+    pending, cuts, n_cuts, done = space.pending, out.cuts, out.n_cuts, 0
     for j in range(len(ranks.columns)):
-        if ranks.columns[j].categorical:
+        if not which[j]:
             continue
         values = values_of(ranks, j)
-        entries = space.entries[: tally(ranks, j, sample, space)]
-        # Ranges are settled from the left, so the cuts ascend. `pending` stacks the right ends of those to come.
+        entries = space.tally.entries[: tally(ranks, j, sample, space.tally)]
+        # Ranges are settled from the left, so the cuts ascend.
         start, depth, pending[0] = 0, 0, len(entries)
         while depth >= 0:
-            below = _accepted_cut(entries[start : pending[depth]], better_encoding, table, counts)
-            if below:
+            below, saving = _best_cut(entries[start : pending[depth]], better_encoding, table, space.counts)
+            accepted = saving > 0
+            if len(out.trends) and start == 0 and depth == 0:
+                trend = out.trends[j]
+                trend.statistic = _kruskal_wallis(entries, space.tally.known, space.rank_sums)
+                trend.margin = _margin(values, entries, below)
+                accepted |= below > 0 and trend.statistic > least_trend
+            if accepted:
                 depth += 1
                 pending[depth] = start + below
                 continue
@@ -89,15 +173,39 @@ def mdl_cuts(
 
 
 @kernel
-def quantile_cuts(ranks: Ranks, sample: Sample, which: np.ndarray, n_bins: int, space: Tally, out: tuple) -> None:
-    """Cut the columns marked `which` between the distinct values nearest to each quantile, the lower on a tie."""
-    (cuts, n_cuts), done = out, 0
+def quantile_cuts(
+    ranks: Ranks,
+    sample: Sample,
+    which: np.ndarray,
+    n_bins: int,
+    least: tuple[float, float],
+    table: NLogN,
+    space: CutSpace,
+    out: Found,
+) -> None:
+    """Cut the columns marked `which` between the distinct values nearest to each quantile, the lower on a tie.
+
+    If a column's trend and the bits that its best MDL cut saves pass `least`, that cut replaces the nearest one.
+    """
+    (least_trend, least_saving), cuts, n_cuts, done = least, out.cuts, out.n_cuts, 0
     for j in range(len(ranks.columns)):
         if not which[j]:
             continue
         values = values_of(ranks, j)
-        entries = space.entries[: tally(ranks, j, sample, space)]
-        n_known, below, last, last_below, taken, quantile = space.known[0], 0.0, 0, 0.0, 0, 1
+        entries = space.tally.entries[: tally(ranks, j, sample, space.tally)]
+        n_known, best, replaced = 0.0, 0, 0
+        for size in space.tally.known:
+            n_known += size
+        if len(out.trends):
+            trend = out.trends[j]
+            trend.statistic = _kruskal_wallis(entries, space.tally.known, space.rank_sums)
+            if trend.statistic > least_trend:
+                best, saving = _best_cut(entries, True, table, space.counts)
+                trend.margin = _margin(values, entries, best)
+                if saving > least_saving:
+                    n_below = _side(entries[:best], space.counts[0], table)[0]
+                    replaced = min(max(int(n_below * n_bins / n_known + 0.5), 1), n_bins - 1)
+        below, last, last_below, taken, quantile = 0.0, 0, 0.0, 0, 1
         for i in range(1, len(entries) + 1):
             below += entries[i - 1].weight
             at_end = i == len(entries)
@@ -105,7 +213,7 @@ def quantile_cuts(ranks: Ranks, sample: Sample, which: np.ndarray, n_bins: int, 
                 continue
             while quantile < n_bins and below * n_bins >= quantile * n_known:
                 earlier = at_end or (last > 0 and (below + last_below) * n_bins >= 2 * quantile * n_known)
-                chosen = last if earlier else i
+                chosen = best if quantile == replaced else last if earlier else i
                 if chosen > taken:
                     cuts[done], taken = _midpoint(values, entries, chosen), chosen
                     done += 1
