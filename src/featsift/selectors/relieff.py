@@ -1,86 +1,82 @@
-"""ReliefF (Kononenko, 1994; Hall and Holmes, 2003, section 2.2)."""
+"""ReliefF (Kononenko, 1994; Hall and Holmes, 2003, section 2.2) and RReliefF (Robnik-Šikonja and Kononenko, 1997)."""
 
-import threading
 from typing import Any
 
-import numpy as np
-from sklearn.utils import check_random_state
-
-from featsift.kernels.basics import TIE, starts
-from featsift.kernels.relief.lanes import PROBES
-from featsift.kernels.relief.neighbours import Classes, Shortlists, seat, shortlist
-from featsift.kernels.work import Work
-from featsift.measures.distances import DenseSpace, space_for
+from featsift.measures import relief
+from featsift.measures.relief import ReliefOptions
 from featsift.selectors.base import Ranking, Selector, Task, by_score, whole_number
-from featsift.table.store import Table
-from featsift.table.target import Target
 
-MOST_PROBES_AT_ONCE = 128
-MOST_DISTANCES_AT_ONCE = 1 << 18
-FIXED_POINT = 2.0**60  # batches add their weights as integers, so the order in which threads finish does not matter
-ROUNDING = 1e-15
+MOST_PAIRS = 5 * 10**9  # of a probe and a row, unless `n_probes` is given: every row is a probe up to 70,710 rows
+FEWEST_PROBES = 1_000
 
 
-def relief_weights(
-    table: Table, target: Target, n_neighbors: int, n_probes: int | None, random_state: Any, work: Work
-) -> np.ndarray:
-    """Return the mean over probes of Σ P(class | miss)·difference on the misses, less the difference on the hits."""
-    labels, n_rows = target.codes, table.n_rows
-    order, probes = np.argsort(labels, kind="stable"), np.arange(n_rows)
-    n_neighbors = min(whole_number(n_neighbors, "n_neighbors", 1), n_rows)
-    if n_probes is not None and whole_number(n_probes, "n_probes", 1) < n_rows:
-        probes = np.argsort(order)[check_random_state(random_state).randint(n_rows, size=n_probes)]
-    classes = Classes(order, labels[order], starts(np.bincount(labels)), n_neighbors)
-    space, n_classes = space_for(table, classes, work), len(classes.bounds) - 1
-    if (
-        isinstance(space, DenseSpace)
-        and space.n_tiles > 1
-        and n_rows**2 <= MOST_DISTANCES_AT_ONCE
-        and 2 * len(probes) > n_rows
-    ):
-        space.measure_all(work)
-    at_once = int(np.clip(MOST_DISTANCES_AT_ONCE // n_rows, 8, MOST_PROBES_AT_ONCE))
-    n_batches = 2 * -(-len(probes) // (2 * at_once))  # fixed by the data, so that threads cannot change the sums
-    size = -(-len(probes) // (n_batches * PROBES)) * PROBES
-    batches = [probes[first : first + size] for first in range(0, len(probes), size)]
-    totals, lock = np.zeros(table.shape[1], np.int64), threading.Lock()
-
-    def weigh(start: int, stop: int) -> None:
-        room = len(batches[0]) * n_rows + 1
-        rows, values, nearest = np.empty(room, np.int64), np.empty(room), np.empty(n_neighbors)
-        for batch in batches[start:stop]:
-            lists = Shortlists(rows, values, np.zeros(len(batch) * n_classes + 1, np.int64), nearest)
-            shortlist(classes, batch, space.distances(batch), (space.slack, TIE * table.shape[1]), lists)
-            if isinstance(space, DenseSpace) and len(close := np.flatnonzero(np.isnan(values[: lists.ends[-1]]))):
-                owners = (np.searchsorted(lists.ends, close, "right") - 1) // n_classes
-                values[close] = space.exact_distances(batch[owners], rows[close])
-            neighbours = rows, values, np.zeros(len(batch) + 1, np.int64)
-            seat(classes, batch, lists, neighbours[2])
-            weights = np.rint(space.weights(batch, neighbours) * (FIXED_POINT / len(probes))).astype(np.int64)
-            with lock:
-                np.add(totals, weights, out=totals)
-
-    work.run(weigh, len(batches), len(batches[0]) * n_rows * space.pair_ns, "weighing")
-    weights = totals / FIXED_POINT
-    weights[space.empty] = 0.0
-    return np.where(np.abs(weights) > ROUNDING, weights, 0.0)
+def relief_weights(table: Any, target: Any, n_neighbors: int, n_probes: int, random_state: Any, work: Any) -> Any:
+    """The published weights, for `AutoSelect`."""
+    options = ReliefOptions(n_neighbors, min(n_probes, table.n_rows), random_state, as_published=True)
+    return relief.relief_weights(table, target, options, work)[0]
 
 
 class ReliefF(Selector):
     """Weigh each feature by how much more it differs on a row's nearest misses than on its nearest hits.
 
-    It finds features that matter only together. By default it keeps the better half. Numeric columns are scaled by
-    their range, not cut. Rows that tie for the last neighbour's place share it, so row order does not matter.
+    It finds features that matter only together. Numeric columns are scaled, not cut. Rows that tie for the last
+    neighbour's place share it, so row order does not matter. A numeric target is weighed by RReliefF.
 
     Parameters
     ----------
-    n_neighbors : int
-        Nearest rows taken from each class.
-    n_probes : int or None
-        Rows whose neighbours are sought, drawn with replacement. None, or as many as there are rows, takes each once.
-    random_state : int, RandomState or None
-        Seeds that draw.
+    n_features_to_select : int, float, "all" or None, default=None
+        A count, a fraction of the columns, or all of them. None keeps the better half.
+    n_neighbors : int, default=10
+        Nearest rows taken from each class, or in all for a numeric target.
+    n_probes : int or None, default=None
+        Rows whose neighbours are sought; the time grows with probes × rows. Each class's share of them is rounded up,
+        and no row is drawn twice. None takes every row up to 70,710 rows, and beyond that 5·10⁹ / rows of them, but at
+        least 1,000. As published, None takes every row, and fewer are drawn from all rows with replacement.
+    random_state : int, RandomState or None, default=None
+        Seeds the draw of probes. If this and `n_probes` are both None, the seed is 0.
+    target_type : {"auto", "classes", "numeric"}, default="auto"
+        Whether the target holds classes or amounts. As published, amounts must be declared as "numeric".
+    as_published : bool, default=False
+        Follow the papers exactly. By default outliers do not set a column's range, a missing value counts as a value,
+        a rare class counts as much as a common one that it is told from, and a weight is in units of its column's spread
+        and is averaged with the weight that all rows as neighbours would give.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask, default="from_dtype"
+        Columns of numbers to take as categories. Text, booleans and Categoricals always are.
+    always_keep : column names, numbers or a mask, default=None
+        Ranked first, and counted in the size.
+    n_jobs : int or None, default=None
+        Threads. None uses every core; the result is the same for any number.
+    progress : bool, default=True
+        Whether a fit that passes two seconds shows a bar.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The weights: about 0 for noise, and 1 for a column that equals one of two equally common classes.
+    order_ : ndarray of shape (n_features_in_,)
+        Column numbers, best first.
+    n_features_ : int
+        How many of those are kept.
+    n_probes_ : int
+        How many probes were used.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    Neither of the two columns that make the class says anything alone.
+
+    >>> import numpy as np
+    >>> from featsift import ReliefF
+    >>> X = np.random.default_rng(0).normal(size=(500, 10))
+    >>> y = (X[:, 3] > 0) != (X[:, 7] > 0)
+    >>> ReliefF(2).fit(X, y).get_support(indices=True).tolist()
+    [3, 7]
     """
+
+    _published_for_classes = True
 
     def __init__(
         self,
@@ -89,6 +85,7 @@ class ReliefF(Selector):
         n_neighbors: int = 10,
         n_probes: int | None = None,
         random_state: Any = None,
+        target_type: str = "auto",
         as_published: bool = False,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
@@ -99,17 +96,29 @@ class ReliefF(Selector):
         self.n_neighbors = n_neighbors
         self.n_probes = n_probes
         self.random_state = random_state
+        self.target_type = target_type
         self.as_published = as_published
         self.categorical_features = categorical_features
         self.always_keep = always_keep
         self.n_jobs = n_jobs
         self.progress = progress
 
+    def _options(self, n_rows: int) -> ReliefOptions:
+        n_probes, seed = n_rows, self.random_state
+        if self.n_probes is not None:
+            n_probes = whole_number(self.n_probes, "n_probes", 1)
+        elif not self.as_published:
+            n_probes, seed = max(MOST_PAIRS // n_rows, FEWEST_PROBES), 0 if seed is None else seed
+        n_neighbors = whole_number(self.n_neighbors, "n_neighbors", 1)
+        return ReliefOptions(n_neighbors, min(n_probes, n_rows), seed, self.as_published)
+
     def _rank(self, task: Task) -> Ranking:
-        weights = relief_weights(task.table, task.target, self.n_neighbors, self.n_probes, self.random_state, task.work)
+        weights, self.n_probes_ = relief.relief_weights(
+            task.table, task.target, self._options(task.table.n_rows), task.work
+        )
         return by_score(task, weights)
 
     def _why(self, j: int) -> str:
         if self.scores_[j] <= 0:
-            return "differs no more between classes than within them"
+            return "differs no more on the nearest misses than on the nearest hits"
         return f"differs {self.scores_[j]:.3g} more on the nearest misses than on the nearest hits"

@@ -1,31 +1,41 @@
-"""ReliefF: exact differences between rows, and the weights that they give."""
+"""ReliefF: exact differences between the rows of a dense table, and the weights that they give."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from featsift.kernels.jit import inline, kernel, pasted, reduction
+from featsift.kernels.relief.neighbours import Neighbours
 
-TILE = 512
+TILE = 512  # columns whose weights stay in cache together
 UNEQUAL = 1e300  # the scale of a categorical column: any two different values differ by the cap of 1
 
 
 class Metric(NamedTuple):
     """How each column measures a difference."""
 
-    low: np.ndarray
+    low: np.ndarray  # the ends of a numeric column's range; 0 and infinity for a categorical one
+    high: np.ndarray
     scale: np.ndarray  # 1 / range, 0 for a constant column, or UNEQUAL
-    at_missing: np.ndarray  # 1 − 1/V for a categorical column; NaN for a numeric one
-    has_missing: bool  # whether the table has any
+    at_missing: np.ndarray  # the difference at a missing value: 1 − 1/V for V categories; NaN for a numeric column
+    has_outliers: np.ndarray  # mask of the columns with values beyond their range, which count as its ends
+    has_missing: bool  # whether the table has any missing value, in which case it has no outliers
     numeric: bool  # whether all its columns are
+
+
+class Sums(NamedTuple):
+    """Sums over some rows. A categorical column counts as a 0/1 column for each of its levels."""
+
+    values: np.ndarray  # of the scaled numeric columns, and then of the levels
+    squares: np.ndarray  # of the numeric columns alone, since a level is its own square
 
 
 @kernel
 def survey_columns(matrix: np.ndarray, start: int, stop: int, ranges: np.ndarray, has_missing: np.ndarray) -> None:
-    """Widen `ranges` [(low, high), column] to the known values of some columns, and mark those with gaps."""
+    """Widen `ranges` [(low, high), column] to the known values of some columns, and mark the incomplete ones."""
     low, high, own = ranges[0, start:stop], ranges[1, start:stop], has_missing[start:stop]
     last = len(matrix) - 1
-    for i in range(0, len(matrix), 2):
+    for i in range(0, len(matrix), 2):  # two rows share a pass over the ranges
         one, two, any_missing = matrix[i, start:stop], matrix[min(i + 1, last), start:stop], False
         for j in range(len(one)):
             a, b, least, most = np.float64(one[j]), np.float64(two[j]), low[j], high[j]
@@ -43,7 +53,23 @@ def _known_difference(a: float, b: float, scale: float) -> float:
 
 
 @inline
+def _clip(value: float, low: float, high: float) -> float:
+    value = np.float64(value)
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@inline
+def _clipped_difference(clipped: float, b: float, low: float, high: float, scale: float) -> float:
+    return _known_difference(clipped, _clip(b, low, high), scale)
+
+
+@inline
 def difference(metric: Metric, j: int, a: float, b: float) -> float:
+    """Return how much two values of column j differ, from 0 to 1.
+
+    A missing number differs by max(z, 1 − z) from a known one that is scaled to z, and by 1 from another missing one.
+    """
     known = a if a == a else b
     z = (known - metric.low[j]) * metric.scale[j]
     at_missing = (
@@ -54,17 +80,30 @@ def difference(metric: Metric, j: int, a: float, b: float) -> float:
 
 @pasted
 def _from_column(metric: Metric, first: int) -> Metric:
+    low, high, scale, at_missing, has_outliers, has_missing, numeric = metric
     return Metric(
-        metric.low[first:], metric.scale[first:], metric.at_missing[first:], metric.has_missing, metric.numeric
+        low[first:], high[first:], scale[first:], at_missing[first:], has_outliers[first:], has_missing, numeric
     )
 
 
+@inline
+def _any(mask: np.ndarray) -> bool:
+    found = False
+    for i in range(len(mask)):
+        found |= mask[i]
+    return found
+
+
 @reduction
-def _distance(metric: Metric, a: np.ndarray, b: np.ndarray) -> float:
+def _distance(metric: Metric, clips: bool, a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     if metric.has_missing:
         for j in range(len(a)):
             total += difference(metric, j, a[j], b[j])
+    elif clips:
+        for j in range(len(a)):
+            low, high = metric.low[j], metric.high[j]
+            total += _clipped_difference(_clip(a[j], low, high), b[j], low, high, metric.scale[j])
     else:
         for j in range(len(a)):
             total += _known_difference(a[j], b[j], metric.scale[j])
@@ -78,14 +117,16 @@ def exact_distances(
     """Add the distances between pairs of rows to `out`."""
     for first in range(0, matrix.shape[1], 2 * TILE):
         tile, stop = _from_column(metric, first), first + 2 * TILE
+        clips = _any(metric.has_outliers[first:stop])
         for i in range(len(out)):
-            out[i] += _distance(tile, matrix[firsts[i], first:stop], matrix[seconds[i], first:stop])
+            out[i] += _distance(tile, clips, matrix[firsts[i], first:stop], matrix[seconds[i], first:stop])
 
 
 @reduction
 def _add_tile(
-    matrix: np.ndarray, first: int, tile: Metric, probe_rows: np.ndarray, neighbours: tuple, out: np.ndarray
+    matrix: np.ndarray, first: int, tile: Metric, probe_rows: np.ndarray, neighbours: Neighbours, out: np.ndarray
 ) -> None:
+    """Add the weights of the columns from `first` on to `out`."""
     (rows, coefficients, ends), scale = neighbours, tile.scale
     for p in range(len(probe_rows)):
         a, i = matrix[probe_rows[p], first:], ends[p]
@@ -114,65 +155,56 @@ def _add_tile(
                     out[j] += wb * _known_difference(a[j], b[j], scale[j])
 
 
+@reduction
+def _add_clipped_tile(
+    matrix: np.ndarray, first: int, tile: Metric, probe_rows: np.ndarray, neighbours: Neighbours, out: np.ndarray
+) -> None:
+    """As `_add_tile`, for a tile with outliers. Two neighbours share a pass over `out`."""
+    rows, coefficients, ends = neighbours
+    for p in range(len(probe_rows)):
+        a = matrix[probe_rows[p], first:]
+        for i in range(ends[p], ends[p + 1], 2):
+            other = min(i + 1, ends[p + 1] - 1)
+            b, c = matrix[rows[i], first:], matrix[rows[other], first:]
+            wb, wc = coefficients[i], coefficients[other] if other > i else 0.0
+            for j in range(len(out)):
+                low, high, scale = tile.low[j], tile.high[j], tile.scale[j]
+                x = _clip(a[j], low, high)
+                some = wb * _clipped_difference(x, b[j], low, high, scale)
+                out[j] += some + wc * _clipped_difference(x, c[j], low, high, scale)
+
+
 @kernel
 def add_weights(
-    matrix: np.ndarray, metric: Metric, probe_rows: np.ndarray, neighbours: tuple, weights: np.ndarray
+    matrix: np.ndarray, metric: Metric, probe_rows: np.ndarray, neighbours: Neighbours, weights: np.ndarray
 ) -> None:
     """Add coefficient × difference for every probe and neighbour, in tiles of columns that stay in cache."""
     for first in range(0, len(weights), TILE):
-        _add_tile(matrix, first, _from_column(metric, first), probe_rows, neighbours, weights[first : first + TILE])
-
-
-class Lists(NamedTuple):
-    """A sparse matrix by rows or by columns, with each entry's difference from 0."""
-
-    start: np.ndarray
-    indices: np.ndarray
-    values: np.ndarray
-    from_zero: np.ndarray
+        tile, out = _from_column(metric, first), weights[first : first + TILE]
+        if _any(tile.has_outliers[:TILE]):
+            _add_clipped_tile(matrix, first, tile, probe_rows, neighbours, out)
+        else:
+            _add_tile(matrix, first, tile, probe_rows, neighbours, out)
 
 
 @kernel
-def differences_from_zero(metric: Metric, columns: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(values)):
-        out[i] = difference(metric, columns[i], values[i], np.float64(0))
+def add_class_sums(matrix: np.ndarray, metric: Metric, rows: np.ndarray, first_level: np.ndarray, out: Sums) -> None:
+    """Add some rows of a matrix that has its numeric columns first, and no missing value.
 
-
-@kernel
-def sparse_distances(
-    by_row: Lists, by_column: Lists, metric: Metric, probes: np.ndarray, norms: np.ndarray, out: np.ndarray
-) -> None:
-    """Two rows are as far apart as both are from the row of zeros, but for the columns where both have an entry."""
-    for p in range(len(probes)):
-        probe, line = probes[p], out[p]
-        for row in range(len(norms)):
-            line[row] = norms[row] + norms[probe]
-        for entry in range(by_row.start[probe], by_row.start[probe + 1]):
-            j, value, own = by_row.indices[entry], by_row.values[entry], by_row.from_zero[entry]
-            for other in range(by_column.start[j], by_column.start[j + 1]):
-                between = difference(metric, j, value, by_column.values[other])
-                line[by_column.indices[other]] += between - own - by_column.from_zero[other]
-
-
-@kernel
-def add_sparse_weights(
-    by_row: Lists, metric: Metric, probes: np.ndarray, neighbours: tuple, line: np.ndarray, weights: np.ndarray
-) -> None:
-    """As `add_weights`. `line` has a zero for each column, and is left so."""
-    rows, coefficients, ends = neighbours
-    for p in range(len(probes)):
-        first, stop, total = by_row.start[probes[p]], by_row.start[probes[p] + 1], 0.0
-        for entry in range(first, stop):
-            line[by_row.indices[entry]] = by_row.values[entry]
-        for i in range(ends[p], ends[p + 1]):
-            total += coefficients[i]
-            for entry in range(np.uint64(by_row.start[rows[i]]), np.uint64(by_row.start[rows[i] + 1])):
-                j, change = by_row.indices[entry], by_row.from_zero[entry]
-                if line[j] != 0:
-                    change = difference(metric, j, line[j], by_row.values[entry]) - difference(
-                        metric, j, line[j], np.float64(0)
-                    )
-                weights[j] += coefficients[i] * change
-        for entry in range(first, stop):
-            weights[by_row.indices[entry]] += total * by_row.from_zero[entry]
-            line[by_row.indices[entry]] = 0.0
+    `first_level` is, for each categorical column, where the counts of its codes start in `out.values`.
+    """
+    n_numeric = len(out.squares)
+    for first in range(0, n_numeric, TILE):
+        tile, values, squares = _from_column(metric, first), out.values[first:], out.squares[first : first + TILE]
+        for row in rows:
+            line = matrix[row, first:]
+            for j in range(len(squares)):
+                scaled = (_clip(line[j], tile.low[j], tile.high[j]) - tile.low[j]) * tile.scale[j]
+                values[j] += scaled
+                squares[j] += scaled * scaled
+    for first in range(0, len(first_level), TILE):
+        levels = first_level[first : first + TILE]
+        for row in rows:
+            line = matrix[row, n_numeric + first :]
+            for j in range(len(levels)):
+                out.values[np.uint64(levels[j] + np.int64(line[j]))] += 1.0

@@ -5,27 +5,33 @@ vector unit adds up many lanes at a time. numba's loops do not vectorise this we
 LLVM's portable vector types.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from featsift.kernels.basics import fill
-from featsift.kernels.jit import inline, kernel, reduction
+from featsift.kernels.jit import inline, intrinsic, kernel, reduction
 
-ROWS = 8  # lanes are packed in uint32 [row // ROWS, word, row % ROWS]
+ROWS = 8  # in a block: one vector holds the same 32-bit word of each, and a word holds the lanes of 2 or 4 columns
 PROBES = 4  # that meet a block of rows together
 DEPTH = 4  # words whose lanes are added before widening; a row has a multiple of this many
 UNITS = 0xFFFF // DEPTH  # a whole range, in lane units
-TILE = 512  # words
-LEAST, MATCHES, BYTE_MATCHES = 0, 1, 2
+TILE = 512  # words of a row that are dealt with together, so that the probes stay in cache
+LEAST, MATCHES, BYTE_MATCHES = 0, 1, 2  # overlaps: minima of 16-bit lanes; equal 16-bit lanes; equal 8-bit lanes
 
 
 def _overlap_intrinsic(matches: bool, bits: int) -> Any:
-    @intrinsic
+    """Make the function that adds up minima, or matches, of lanes with this many bits."""
+
+    def plain(block: np.ndarray, probes: np.ndarray, out: np.ndarray) -> None:
+        # Both become [word, row or probe, lane].
+        rows, given = (np.array(words[: len(block), :, None]).view(f"u{bits // 8}") for words in (block, probes))
+        out[:] = (np.equal if matches else np.minimum)(given[:, :, None], rows[:, None]).sum(axis=(0, 3))
+
+    @intrinsic(plain)
     def overlap(context: Any, block: Any, probes: Any, out: Any) -> Any:
         """out[probe, row] = Σ over columns of min(probe, row), or of 1 for each match.
 
@@ -84,14 +90,28 @@ _least, _matches = _overlap_intrinsic(False, 16), _overlap_intrinsic(True, 16)
 _byte_matches = _overlap_intrinsic(True, 8)
 
 
-@kernel
-def add_overlaps(lanes: np.ndarray, probes: np.ndarray, asked: tuple, space: tuple, out: np.ndarray) -> None:
-    """Add each probe's overlap with each row to `out` [probe, row].
+class Lanes(NamedTuple):
+    """One kind of column, and how its overlap enters a distance."""
 
-    `asked` is the kind of overlap, a factor, a range of tiles, and whether the probes are the rows themselves, so that
-    only the upper triangle is needed. `space` is uint32 [group, word of a tile, probe] and int32 [probe, row].
+    words: np.ndarray  # uint32 [row // ROWS, word, row % ROWS]
+    kind: int  # LEAST, MATCHES or BYTE_MATCHES
+    factor: float
+
+
+class OverlapScratch(NamedTuple):
+    gathered: np.ndarray  # uint32 [probe // PROBES, word of a tile, probe % PROBES]
+    sums: np.ndarray  # int32 [PROBES, ROWS]
+
+
+@kernel
+def add_overlaps(
+    given: Lanes, probes: np.ndarray, tiles: tuple[int, int], upper: bool, scratch: OverlapScratch, out: np.ndarray
+) -> None:
+    """Add each probe's overlap with each row, over a range of tiles, to `out` [probe, row].
+
+    `upper` says that the probes are all the rows, so that only the upper triangle is needed.
     """
-    (kind, factor, (first_tile, last_tile), upper), (gathered, sums) = asked, space
+    (lanes, kind, factor), (first_tile, last_tile), (gathered, sums) = given, tiles, scratch
     for first in range(first_tile * TILE, min(last_tile * TILE, lanes.shape[1]), TILE):
         for p in range(len(probes)):
             source, target = lanes[probes[p] // ROWS, first : first + TILE], gathered[p // PROBES]
@@ -120,8 +140,10 @@ def _quantize(line: np.ndarray, low: np.ndarray, scale: np.ndarray, out: np.ndar
     own = error = 0.0
     for j in range(len(low)):
         exact = (line[j] - low[j]) * scale[j] * UNITS
-        missing = exact != exact  # max(z, 1 − z) = |z − ½| + ½, so a gap sits in the middle and adds a half
+        missing = exact != exact  # max(z, 1 − z) = |z − ½| + ½, so a missing value sits in the middle and adds ½
         exact = UNITS / 2 if missing else exact
+        exact = exact if exact > 0 else 0.0  # an outlier counts as the end of the range
+        exact = exact if exact < UNITS else float(UNITS)
         rounded = np.rint(exact)
         out[j] = np.int32(rounded)
         own += rounded + (UNITS / 2 if missing else 0.0)
@@ -131,32 +153,53 @@ def _quantize(line: np.ndarray, low: np.ndarray, scale: np.ndarray, out: np.ndar
 
 @inline
 def _store(line: np.ndarray, n_columns: int, lanes: np.ndarray, i: int) -> None:
+    """Make the start of `line` the lanes of row i, padded with zeros."""
     words, block = line.view(np.uint32), lanes[i // ROWS]
     fill(line[n_columns : len(block) * 4 // line.itemsize], 0)
     for word in range(len(block)):
         block[word, np.uint64(i % ROWS)] = words[word]
 
 
-@kernel
-def fill_lanes(matrix: np.ndarray, rows: np.ndarray, first: int, columns: tuple, space: tuple, out: tuple) -> None:
-    """Fill the lanes from `first` on with some rows, and give each its own part of a distance and its rounding error.
+class PackedRows(NamedTuple):
+    """A distance is the two rows' own parts plus the three overlaps, and is off by at most the two rows' errors."""
 
-    The matrix has the numeric columns first, then the categorical ones with gaps, then the rest. As a code of its own,
-    a categorical gap differs by 1, or by 0 from another gap, where 1 − 1/V is right. With m = 1 for a gap, the
-    correction is −(m₁ + m₂)/V + min(m₁, m₂)·(1 + 1/V): a part for each row, and an overlap that is added.
+    numbers: Lanes
+    categories: Lanes
+    missing: Lanes  # marks the missing values of categorical columns
+    own: np.ndarray
+    errors: np.ndarray
+
+
+class Packing(NamedTuple):
+    """How rows become lanes."""
+
+    low: np.ndarray  # by numeric column
+    scale: np.ndarray
+    inverse_sizes: np.ndarray  # 1 / V, by categorical column that has missing values
+    line: np.ndarray  # scratch for a row of 16-bit lanes
+    code_line: np.ndarray  # scratch for a row of category codes
+
+
+@kernel
+def fill_lanes(matrix: np.ndarray, rows: np.ndarray, first: int, packing: Packing, out: PackedRows) -> None:
+    """Pack some rows of a matrix, as the rows from `first` on.
+
+    The matrix has the numeric columns first, then the categorical ones with missing values, then the rest. As a code of
+    its own, a missing category differs by 1, or by 0 from another missing one, where 1 − 1/V is right. With m = 1 for a
+    missing value, the correction is −(m₁ + m₂)/V + min(m₁, m₂)·(1 + 1/V): a part for each row, and an overlap.
     """
-    (low, scale, inverse_sizes), (line, code_line), (near, same, has_missing, own, errors) = columns, space, out
+    (low, scale, inverse_sizes, line, code_line), own, errors = packing, out.own, out.errors
     for i in range(first, first + len(rows)):
         row = matrix[rows[i - first]]
         part, error = _quantize(row, low, scale, line)
-        _store(line, len(low), near, i)
+        _store(line, len(low), out.numbers.words, i)
         own[i], errors[i], codes = part / UNITS, error / UNITS, row[len(low) :]
         for j in range(len(codes)):
             code_line[j] = np.int32(codes[j]) if codes[j] == codes[j] else -1
-        _store(code_line, len(codes), same, i)
+        _store(code_line, len(codes), out.categories.words, i)
         for j in range(len(inverse_sizes)):
             missing = codes[j] != codes[j]
             line[j] = np.int32(np.rint(missing * (1 + inverse_sizes[j]) / 2 * UNITS))
             own[i] -= missing * inverse_sizes[j]
             errors[i] += missing * 0.5 / UNITS
-        _store(line, len(inverse_sizes), has_missing, i)
+        _store(line, len(inverse_sizes), out.missing.words, i)

@@ -1,4 +1,4 @@
-"""Each probe's nearest rows in every class: a shortlist by rough distances, and then the seats by exact ones."""
+"""Each probe's nearest rows in every class: a shortlist by approximate distances, then a choice by exact ones."""
 
 from typing import NamedTuple
 
@@ -7,25 +7,40 @@ import numpy as np
 from featsift.kernels.basics import TIE, fill
 from featsift.kernels.jit import inline, kernel, routine
 
-SURE = -1.0  # in place of the distance of a row that has a seat however far that is off
+CERTAIN = -1.0  # stands for the distance of a row that is a neighbour whatever its exact distance turns out to be
 
 
 class Classes(NamedTuple):
-    """Rows are numbered class by class."""
+    """The rows, numbered class by class. A numeric target has one class."""
 
     order: np.ndarray  # the table's row for each number
-    label: np.ndarray
-    bounds: np.ndarray
+    label: np.ndarray  # the class of each number
+    bounds: np.ndarray  # each class's first number, and then the number of rows
     n_neighbors: int
 
 
+class ClassWeights(NamedTuple):
+    """How much each class counts in the weights."""
+
+    as_probe: np.ndarray  # a factor on all that a probe of the class adds
+    as_miss: np.ndarray  # the classes other than the probe's share the misses' part in proportion to these counts
+
+
 class Shortlists(NamedTuple):
-    """A list for each probe and class, one after another."""
+    """A list of possible neighbours for each probe and class, one after another."""
 
     rows: np.ndarray  # by number
-    values: np.ndarray  # distances, or NaN where an exact one is wanted; after `seat`, coefficients in the weights
+    distances: np.ndarray  # or CERTAIN, or NaN until the caller has put the exact distance there
     ends: np.ndarray  # 0, and where each list ends
     nearest: np.ndarray  # scratch for `n_neighbors` distances
+
+
+class Neighbours(NamedTuple):
+    """A list of neighbours for each probe, one after another."""
+
+    rows: np.ndarray
+    coefficients: np.ndarray  # of the differences from the probe, in the weights: negative for hits
+    ends: np.ndarray  # 0, and where each list ends
 
 
 @inline
@@ -40,10 +55,10 @@ def _insert(nearest: np.ndarray, distance: float) -> None:
 
 @routine
 def _shortlist(distances: np.ndarray, nearest: np.ndarray, margin: float, rows: np.ndarray) -> int:
-    """Fill `nearest`, and list the rows that are within `margin` of its last."""
+    """Fill `nearest`, list the rows that are within `margin` of its last, and return how many they are."""
     fill(nearest, np.inf)
     size, reach = 0, np.inf
-    for first in range(0, len(distances), 32):
+    for first in range(0, len(distances), 32):  # most stretches have no near row, which one vectorised pass shows
         part, any_near = distances[first : first + 32], False
         for i in range(len(part)):
             any_near |= part[i] <= reach
@@ -62,43 +77,50 @@ def _shortlist(distances: np.ndarray, nearest: np.ndarray, margin: float, rows: 
 
 
 @inline
-def _n_seats(classes: Classes, probe: int, label: int) -> int:
+def _n_wanted(classes: Classes, probe: int, label: int) -> int:
+    """How many neighbours a class gives a probe: `n_neighbors`, or all its other rows if those are fewer."""
     return min(classes.n_neighbors, classes.bounds[label + 1] - classes.bounds[label] - (label == classes.label[probe]))
 
 
 @kernel
-def shortlist(classes: Classes, probes: np.ndarray, table: np.ndarray, margins: tuple, out: Shortlists) -> None:
-    """List the rows that may be among the nearest, given `table` [probe, row].
+def shortlist(
+    classes: Classes, probes: np.ndarray, table: np.ndarray, error: float, tie: float, out: Shortlists
+) -> None:
+    """List the rows that may be among the nearest, given the distances `table` [probe, row].
 
-    `margins` is how far its distances may be off, and how far apart two may be and still tie.
+    Each of those may be off by `error`, and two that are within `tie` of each other may be equal.
     """
-    (slack, tie), bounds, size = margins, classes.bounds, 0
+    bounds, size = classes.bounds, 0
     for p in range(len(probes)):
         table[p, probes[p]] = np.inf
         for label in range(len(bounds) - 1):
-            distances, k = table[p, bounds[label] : bounds[label + 1]], _n_seats(classes, probes[p], label)
-            n_found = _shortlist(distances, out.nearest[:k], 2 * slack + tie, out.rows[size:]) if k else 0
+            distances, k = table[p, bounds[label] : bounds[label + 1]], _n_wanted(classes, probes[p], label)
+            n_found = _shortlist(distances, out.nearest[:k], 2 * error + tie, out.rows[size:]) if k else 0
             for i in range(size, size + n_found):
                 distance = distances[out.rows[i]]
-                sure = n_found == k or distance < out.nearest[k - 1] - 2 * slack - tie
+                certain = n_found == k or distance < out.nearest[k - 1] - 2 * error - tie
                 out.rows[i] += bounds[label]
-                out.values[i] = SURE if sure else np.nan if slack > 0 else distance
+                out.distances[i] = CERTAIN if certain else np.nan if error > 0 else distance
             size += n_found
             out.ends[p * (len(bounds) - 1) + label + 1] = size
 
 
 @kernel
-def seat(classes: Classes, probes: np.ndarray, lists: Shortlists, ends: np.ndarray) -> None:
-    """Keep the nearest rows of each list, with their coefficients, and write where each probe's rows end.
+def keep_nearest(
+    classes: Classes, weights: ClassWeights, probes: np.ndarray, lists: Shortlists, out: Neighbours
+) -> None:
+    """Keep the nearest rows of each shortlist. Rows that tie for the last places share them equally.
 
-    Rows that tie for the last places share them equally.
+    `out` may use the arrays of `lists`, since it is written no faster than they are read.
     """
-    bounds, n_classes, size = classes.bounds, len(classes.bounds) - 1, 0
+    n_classes, size, n_counted = len(classes.bounds) - 1, 0, 0
+    for label in range(n_classes):
+        n_counted += weights.as_miss[label]
     for p in range(len(probes)):
         own = classes.label[probes[p]]
         for label in range(n_classes):
             start, stop = lists.ends[p * n_classes + label], lists.ends[p * n_classes + label + 1]
-            distances, k = lists.values[start:stop], _n_seats(classes, probes[p], label)
+            distances, k = lists.distances[start:stop], _n_wanted(classes, probes[p], label)
             if k == 0:
                 continue
             nearest, n_nearer, n_tied = lists.nearest[:k], 0, 0
@@ -111,12 +133,12 @@ def seat(classes: Classes, probes: np.ndarray, lists: Shortlists, ends: np.ndarr
             for distance in distances:
                 n_nearer += distance < last - tie
                 n_tied += abs(distance - last) <= tie
-            n_others = bounds[n_classes] - (bounds[own + 1] - bounds[own])
-            share = (-1.0 if label == own else (bounds[label + 1] - bounds[label]) / n_others) / k
+            share = -1.0 if label == own else weights.as_miss[label] / (n_counted - weights.as_miss[own])
+            share = share / k * weights.as_probe[own]
             for i in range(start, stop):
-                distance = lists.values[i]
+                distance = lists.distances[i]
                 if distance <= last + tie:
-                    lists.rows[size] = lists.rows[i]
-                    lists.values[size] = share if distance < last - tie else share * (k - n_nearer) / n_tied
+                    out.rows[size] = lists.rows[i]
+                    out.coefficients[size] = share if distance < last - tie else share * (k - n_nearer) / n_tied
                     size += 1
-        ends[p + 1] = size
+        out.ends[p + 1] = size
