@@ -73,9 +73,10 @@ def _weights(columns, categorical, groups, coefficients_for, chance):
     def weight(differences, unit):
         return ((near * differences).sum() / unit + (far * differences**2).sum() / unit**2) / 2
 
+    units = [np.sqrt(2 * np.mean(values**2)) for values, _ in pairs]
     return [
-        weight(values, np.sqrt(2 * np.mean(values**2)) or 1) + max(weight(missing, 1) - chance / 2, 0)
-        for values, missing in pairs
+        (weight(values, unit or 1) + max(weight(missing, 1) - chance / 2, 0)) * min(max(units), 1)
+        for (values, missing), unit in zip(pairs, units, strict=True)
     ]
 
 

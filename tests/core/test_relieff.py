@@ -129,3 +129,9 @@ def test_probes_are_limited_repeatably_and_take_in_all_of_a_rare_class(monkeypat
     assert not np.array_equal(first.scores_, fs.ReliefF(random_state=1).fit(X, y).scores_)
     assert_allclose(first.scores_, fs.ReliefF(n_probes=4000).fit(X, y).scores_, atol=0.02)
     assert fs.ReliefF(as_published=True).fit(X, y).n_probes_ == 4000
+
+
+def test_evidence_decides_where_no_row_can_be_a_probe():
+    X = np.column_stack([np.arange(30) % 2, np.arange(30) < 2])
+    model = fs.ReliefF().fit(X, np.arange(30) == 0)
+    assert (model.n_probes_, model.scores_.tolist(), model.order_.tolist()) == (0, [0, 0], [1, 0])

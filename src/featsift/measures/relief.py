@@ -80,14 +80,16 @@ def _standardized(near: np.ndarray, far: Separation, ranges: Ranges, n_columns: 
     The nearest rows alone miss a column of few values, since all of them match the probe in it, hits and misses alike.
     The unit is twice the standard deviation, or its like for categories, which is 1 for two equally common values.
     An indicator keeps that unit however rare it is, and adds only what exceeds `chance`, about two standard errors of
-    `near`, so that values which are missing at random add no noise.
+    `near`, so that values which are missing at random add no noise. Last, all weights are multiplied by the greatest
+    unit, up to 1, which brings them back to the paper's scale.
     """
     unit = np.sqrt(2 * far.overall)
+    greatest = min(unit[:n_columns].max(), 1) or 1
     unit[n_columns:] = 1 / INDICATOR_RANGE
     unit[unit == 0] = np.inf
     weights = (near / unit + np.where(np.abs(far.weights) > ROUNDING, far.weights, 0.0) / unit**2) / 2
     weights[n_columns:] = np.maximum(weights[n_columns:] - chance / 2, 0)
-    return np.bincount(ranges.source, weights)
+    return np.bincount(ranges.source, weights) * greatest
 
 
 def _published_probes(classes: Classes, options: ReliefOptions) -> Probes:

@@ -38,8 +38,8 @@ class ReliefF(Selector):
         Whether the target holds classes or amounts. As published, amounts must be declared as "numeric".
     as_published : bool, default=False
         Follow the papers exactly. By default outliers do not set a column's range, a missing value counts as a value,
-        a rare class counts as much as a common one that it is told from, and a weight is in units of its column's spread
-        and is averaged with the weight that all rows as neighbours would give.
+        a rare class counts as much as a common one that it is told from, and a weight is adjusted for its column's
+        spread and averaged with the weight that all rows as neighbours would give.
     categorical_features : "from_dtype", "all", or column names, numbers or a mask, default="from_dtype"
         Columns of numbers to take as categories. Text, booleans and Categoricals always are.
     always_keep : column names, numbers or a mask, default=None
@@ -116,7 +116,8 @@ class ReliefF(Selector):
         weights, self.n_probes_ = relief.relief_weights(
             task.table, task.target, self._options(task.table.n_rows), task.work
         )
-        return by_score(task, weights)
+        # Two columns that weigh the same separate the classes equally well, unless no row had a hit to be weighed by.
+        return by_score(task, weights, None if self.n_probes_ else task.information("bins"))
 
     def _why(self, j: int) -> str:
         if self.scores_[j] <= 0:
