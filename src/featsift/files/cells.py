@@ -1,6 +1,9 @@
 """Typing a grid's columns. Arrow converts those of plain numbers, and the `Typist` looks at the others."""
 
+import math
 from collections.abc import Collection
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,13 +15,14 @@ from featsift.files.words import MISSING_NUMBER, decimal_marks, tidy
 from featsift.table.frames import EXACT_INTEGERS
 
 _SAMPLE = 4000  # cells from which the file's decimal mark is told
+_SHORT = 1000  # with fewer rows, a call for each column costs more than its cells do
 
 
 class GridTypist:
     """Types the columns of one grid."""
 
     def __init__(self, grid: Grid, missing: Collection[str], decimal: str | None) -> None:
-        self.delimiter = grid.delimiter
+        self.grid = grid
         mark = decimal or _usual_decimal(grid)
         self.typist = Typist(grid.notes, grid.places, grid.axis, missing, mark, told=decimal is not None)
         spelt = {case(word) for word in MISSING_NUMBER for case in (str.lower, str.upper, str.title)}
@@ -28,20 +32,39 @@ class GridTypist:
     def column(self, name: str, cells: Any, kind: str | None = None) -> Any:
         """The values of a column. `kind` is "number", "category" or "date", or None to go by the cells."""
         numbers = self._plain_numbers(cells) if kind in (None, "number") else None
-        if numbers is not None and (kind or not _may_be_codes(cells, numbers)):
+        if numbers is not None and (kind or not self._may_be_codes(name, cells, numbers)):
             return numbers
         return self.typist.column(name, *distinct_texts(cells), kind)
+
+    def _may_be_codes(self, name: str, cells: Any, numbers: np.ndarray) -> bool:
+        has_fractions = math.isfinite(numbers[0]) and not numbers[0].is_integer()
+        if has_fractions or (len(cells) < _SHORT and name in self._plain_counts):
+            return False
+        return _would_merge(cells, numbers)
+
+    @cached_property
+    def _plain_counts(self) -> set[str]:
+        """The columns, of many short ones, that have only a few digits in each cell, and no leading zero."""
+        plain = set()
+        for first in range(0, len(self.grid.names), _SHORT):
+            names = self.grid.names[first : first + _SHORT]
+            cells = pa.concat_arrays(self.grid.columns[first : first + _SHORT])
+            lengths = pc.binary_length(cells).to_numpy()
+            digits, zero = (np.asarray(each) for each in (pc.ascii_is_decimal(cells), pc.starts_with(cells, "0")))
+            is_plain = np.where(zero, lengths == 1, (lengths < 3) | (digits & (lengths < 16)))
+            plain.update(compress(names, is_plain.reshape(len(names), -1).all(axis=1)))
+        return plain
 
     def _plain_numbers(self, cells: Any) -> np.ndarray | None:
         """The quick way, for numbers as programs write them. A failing cast is slow, so a few cells are tried first."""
         first, decimal = cells[0].as_py().strip(), self.typist.decimal
         if first[:1].isalpha() and not self.typist.is_missing_number(first):
             return None
-        if decimal == "," or (decimal is None and self.delimiter == ";"):
+        if decimal == "," or (decimal is None and self.grid.delimiter == ";"):
             if b"." in _characters(cells)[0]:
                 return None
             cells = pc.replace_substring(cells, ",", ".") if decimal else cells
-        numbers = _cast(cells) if len(cells) < 1000 else None
+        numbers = _cast(cells) if len(cells) < _SHORT else None
         if numbers is None:
             cells = pc.ascii_trim_whitespace(cells)
             cells = pc.if_else(pc.is_in(cells, options=self._blank_out), self._no_text, cells)
@@ -65,10 +88,8 @@ def _usual_decimal(grid: Grid) -> str | None:
     return "." if "." in evidence else None
 
 
-def _may_be_codes(cells: Any, numbers: np.ndarray) -> bool:
+def _would_merge(cells: Any, numbers: np.ndarray) -> bool:
     """Whether whole numbers are very long, or one of them is spelt in two ways."""
-    if np.isfinite(numbers[0]) and not numbers[0].is_integer():
-        return False
     characters, starts = _characters(cells)
     if b"." in characters:
         return False
