@@ -29,7 +29,7 @@ METHODS = {
 def cases(rows, columns):
     """Families of (label, X, y, categorical_features). The first of a family is the one to compare with."""
     numeric, codes, y = workloads.dense(rows, columns, 5, 3)
-    gaps = np.random.default_rng(0).random(codes.shape) < 0.05
+    missing = np.random.default_rng(0).random(codes.shape) < 0.05
     text = pd.DataFrame(np.array(["ant", "bee", "cat", "dog", "eel"], object)[codes], dtype=object)
     yield [
         ("Categories as int8", codes, y, "all"),
@@ -38,7 +38,7 @@ def cases(rows, columns):
         ("… as category columns", text.astype("category"), y, "from_dtype"),
         ("… as string columns", text.astype("str"), y, "from_dtype"),
         ("… as object columns", text, y, "from_dtype"),
-        ("… with 5% gaps", text.mask(gaps).astype("category"), y, "from_dtype"),
+        ("… with 5% missing", text.mask(missing).astype("category"), y, "from_dtype"),
         ("… with 26 classes", *workloads.dense(rows, columns, 5, 26)[1:], "all"),
         ("… with 100 values", *workloads.dense(rows, columns, 100, 3)[1:], "all"),
     ]
@@ -47,7 +47,7 @@ def cases(rows, columns):
         ("… as float32", numeric.astype(np.float32), y, "from_dtype"),
         ("… in Fortran order", np.asfortranarray(numeric), y, "from_dtype"),
         ("… as a DataFrame", pd.DataFrame(numeric), y, "from_dtype"),
-        ("… with 5% gaps", np.where(gaps, np.nan, numeric), y, "from_dtype"),
+        ("… with 5% missing", np.where(missing, np.nan, numeric), y, "from_dtype"),
         ("… with 26 classes", numeric, workloads.dense(rows, columns, 5, 26)[2], "from_dtype"),
     ]
     bits, y = workloads.sparse(rows, 3 * columns)

@@ -22,11 +22,11 @@ def best_of(runs):
     return min(times)
 
 
-def once(call):
-    """Seconds on the clock for one call."""
-    start = time.perf_counter()
+def once(call, clock=time.perf_counter):
+    """Seconds on a clock for one call."""
+    start = clock()
     call()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def allocating(call):

@@ -33,7 +33,7 @@ def genotypes(divisor, rng):
 
 
 def mixed(divisor, rng):
-    """2,000,000 × 100: half numbers and half categories, with gaps in every tenth column."""
+    """2,000,000 × 100: half numbers and half categories, with missing values in every tenth column."""
     n_rows, columns, signal = 2_000_000 // divisor, {}, 0
     for j in range(100):
         values = rng.standard_normal(n_rows)

@@ -18,8 +18,8 @@ def close(tolerance):
     def compare(ours, theirs):
         if len(ours) != len(theirs):
             return False, f"{len(ours)} values against {len(theirs)}"
-        gap = np.abs(ours - theirs).max(initial=0)
-        return gap <= tolerance, f"within {gap:.0e}" if gap else "equal"
+        difference = np.abs(ours - theirs).max(initial=0)
+        return difference <= tolerance, f"within {difference:.0e}" if difference else "equal"
 
     return compare
 
@@ -83,8 +83,10 @@ class Work(NamedTuple):
     most_rows: int | None = None
 
     def model(self):
+        """The estimator as published, since that is what the rivals compute."""
         model = self.estimator(**self.arguments)
         settings = {"categorical_features": "all" if self.form == "codes" else "from_dtype", "progress": False}
+        settings["as_published"] = True
         return model.set_params(**{name: value for name, value in settings.items() if name in model.get_params()})
 
 
