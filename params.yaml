@@ -13,6 +13,7 @@ execution:  # where cells run; no result depends on it
 studies:
   hall_holmes:
     notebook: hall_holmes.ipynb
+    as_published: true  # the paper's exact rules, and not the selectors' defaults
     datasets:
       anneal: {}
       breast-cancer: {}
@@ -50,6 +51,7 @@ studies:
 
   hall_holmes_large:
     notebook: hall_holmes_large.ipynb
+    as_published: true
     datasets:
       arrhythmia: {}
       anonymous: {}
@@ -79,6 +81,7 @@ studies:
 
   koller_sahami:
     notebook: koller_sahami.ipynb
+    as_published: true
     datasets:
       corral: {sizes: [1, 2, 3, 4, 5]}
       led24: {sizes: [3, 5, 7, 10, 14]}
@@ -112,6 +115,7 @@ studies:
 
   transductive_mrmr:
     notebook: transductive_mrmr.ipynb
+    as_published: true
     datasets:
       planted: {}
       dna: {}
