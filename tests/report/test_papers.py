@@ -1,154 +1,214 @@
-"""The verdicts follow the results, and the notebooks cope with results that differ from the default study's."""
+"""The papers' notebooks on the committed results, and on results that are edited, partial or unfit.
 
+These tests run the analysis and the rules. The cells tagged `live` fit estimators, and are left to nbval.
+"""
+
+import importlib
 import json
 import re
+import shutil
+from pathlib import Path
 
-import numpy as np
+import nbformat
 import pandas as pd
 import pytest
-from report import made_up_results as made_up
 
-from featsift.datasets import make_corral
+from featsift.pipeline.project import init
+from featsift.pipeline.render import execute
 from featsift.report import display
-from featsift.report.papers.hall_holmes import claims, large, tables
-from featsift.report.papers.index import STUDIES, show_claims
-from featsift.report.papers.koller_sahami import claims as blanket_claims
-from featsift.report.papers.koller_sahami.walkthrough import steps
-from featsift.report.papers.paper import duration, introduce, signed
-from featsift.report.papers.transductive import claims as transductive_claims
-from featsift.report.papers.verdicts import FAILS, HOLDS, PARTLY, UNTESTED
 
-NOTEBOOKS = made_up.PUBLISHED.parents[1] / "notebooks"
-NUMERIC = ("wheat1", "mice")
+ROOT = Path(__file__).parents[2]
+NOTEBOOKS, RESULTS = ROOT / "notebooks", ROOT / "data" / "results"
+PAPERS = ["hall_holmes", "hall_holmes_large", "koller_sahami", "transductive_mrmr"]
+HOLDS, PARTLY, FAILS, INCONCLUSIVE, UNTESTED = "holds", "holds in part", "does not hold", "inconclusive", "not tested"
 
 
-@pytest.fixture
-def shown(monkeypatch):
-    """The text of every table and sentence that is displayed."""
+@pytest.fixture(autouse=True)
+def shown(monkeypatch, offline):
+    """The text of every table and sentence that is displayed. The notebooks' modules can be imported."""
+    monkeypatch.chdir(NOTEBOOKS)
+    monkeypatch.syspath_prepend(NOTEBOOKS)
+    monkeypatch.setenv("MPLBACKEND", "agg")
     texts = []
-    monkeypatch.setattr(display, "display", lambda output: texts.append(output.data))
+    for module in (display, importlib.import_module("verdicts")):
+        monkeypatch.setattr(module, "display", lambda output, **_: texts.append(output.data))
     return texts
 
 
+def without_live_cells(path):
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if "live" not in cell.metadata.get("tags", [])]
+    return notebook
+
+
+def run(paper, results=None):
+    """The names that the notebook defines."""
+    names = {}
+    for cell in without_live_cells(NOTEBOOKS / f"{paper}.ipynb").cells:
+        if cell.cell_type == "code":
+            exec(re.sub(r"(?m)^%.*", "", cell.source), names)
+            if "parameters" in cell.metadata.get("tags", []):
+                names["results"] = results or names["results"]
+    return names
+
+
+def verdicts(names):
+    return {rule: given.verdict for rule, given in names["verdicts"].given.items()}
+
+
 @pytest.fixture
-def paper(tmp_path_factory):
-    def read(study, means=None, **options):
-        means = getattr(made_up, study)() if means is None else means
-        folder = made_up.write(tmp_path_factory.mktemp("results"), means, numeric=NUMERIC, **options)
-        return STUDIES[study][1].read(folder, made_up.PUBLISHED)
+def edited(tmp_path):
+    """Copy a study's committed results, with `change` applied to each table and `study` to study.json."""
 
-    return read
+    def copy(paper, change=lambda table: table, **study):
+        folder = shutil.copytree(RESULTS / paper, tmp_path / paper)
+        for path in folder.glob("*.csv*"):
+            change(pd.read_csv(path, keep_default_na=False, na_values=[""])).to_csv(path, index=False)
+        (folder / "study.json").write_text(json.dumps(about(paper) | study))
+        return folder
 
-
-def verdicts(paper, chosen):
-    return [claim.judge(paper)[0] for claim in chosen]
-
-
-def run_exhibits(study, results):
-    """Run a notebook's imports, and each of its cells that uses the results."""
-    cells = json.loads((NOTEBOOKS / f"{study}.ipynb").read_text(encoding="utf-8"))["cells"]
-    names = {"results": results, "published": made_up.PUBLISHED}
-    for source in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
-        if "(paper" in source:
-            exec(source, names)
+    return copy
 
 
-def test_hall_and_holmes_claims_hold_on_their_numbers_and_fail_on_the_reverse(paper):
-    means = made_up.hall_holmes()
-    plain = [claims.half_suffices, claims.no_best, claims.wrapper_for_bayes, claims.components_hurt]
-    plain += [claims.smaller_trees, claims.cfs_fewest, claims.fastest, claims.wrapper_slowest]
-    assert set(verdicts(paper("hall_holmes", repeats=10, folds=1), plain)) == {HOLDS}
-    reverse = means.assign(score=100 - means["score"], n_features=20 - means["n_features"] / 4)
-    reverse = reverse.assign(tree_size=-means["tree_size"], seconds=1 / means["seconds"])
-    assert set(verdicts(paper("hall_holmes", reverse, repeats=10, folds=1), claims.CLAIMS)) == {FAILS}
+def about(paper):
+    return json.loads((RESULTS / paper / "study.json").read_text(encoding="utf-8"))
 
 
-def test_a_claim_about_two_selectors_holds_in_part_if_one_leads(paper):
-    means = made_up.hall_holmes()
-    means["score"] += means["selector"].map({"RLF": 30, "CNS": -30}).fillna(0)
-    assert verdicts(paper("hall_holmes", means), [claims.interactions_for_trees]) == [PARTLY]
+def adding(points, query):
+    """A change that adds to the scores of the rows that match."""
+    return lambda table: table.eval(f"score = score + {points / 100} * ({query})") if "score" in table else table
 
 
-def test_the_headline_counts_the_accuracies_outside_pc(paper):
-    means = made_up.hall_holmes()
-    means.loc[(means["dataset"] == "zoo") | (means["selector"] == "PC"), "score"] -= 3
-    text = tables.headline(paper("hall_holmes", means, repeats=1))
-    assert re.findall(r"\d[\d.]*", text) == ["180", "168", "2", "0.20", "1", "10"]
+def test_hall_and_holmes_reproduce_as_the_readme_says():
+    names = run("hall_holmes")
+    gaps = names["selected"]["gap"]
+    assert ((gaps <= 2).sum(), len(gaps)) == (177, 180)
+    assert (names["plain"], names["strict"]) == (297, 76)
+    expected = dict.fromkeys(["half_suffices", "wrapper_for_bayes", "components_hurt", "smaller_trees"], HOLDS)
+    expected |= dict.fromkeys(["cfs_for_bayes", "interactions_for_trees", "no_best"], INCONCLUSIVE)
+    assert verdicts(names).items() >= (expected | {"cfs_smallest_trees": FAILS, "cfs_fewest": PARTLY}).items()
 
 
-def test_totals_over_fewer_sets_are_not_set_against_the_papers(paper, shown):
-    partial = paper("hall_holmes", absent=["zoo"])
-    assert set(verdicts(partial, claims.CLAIMS)) == {UNTESTED}
-    for results in (partial, paper("hall_holmes")):
-        tables.wins(results, "NB")
-        tables.features_kept(results)
-    assert ["Published" in text or "(48)" in text for text in shown] == [False, False, True, True]
+@pytest.mark.parametrize(
+    ("paper", "expected"),
+    [
+        ("hall_holmes_large", {"cfs_keeps_few": PARTLY, "cfs_loses_nothing": HOLDS, "wrapper_out_of_reach": FAILS}),
+        (
+            "koller_sahami",
+            dict.fromkeys(["corral_forward", "dna_backward", "reuters"], HOLDS)
+            | dict.fromkeys(["corral_backward", "fragmentation"], PARTLY)
+            | {"dna_forward": FAILS, "led_needs_no_blanket": FAILS, "backward_wins": INCONCLUSIVE},
+        ),
+        (
+            "transductive_mrmr",
+            {"classifies_better": FAILS, "regresses_better": FAILS, "helps_with_few_labels": INCONCLUSIVE},
+        ),
+    ],
+)
+def test_the_committed_results_give_the_verdicts_that_the_text_describes(paper, expected, shown):
+    assert verdicts(run(paper)).items() >= expected.items()
+    assert not any("partial" in text for text in shown)
 
 
-def test_large_set_claims(paper):
-    means = made_up.hall_holmes_large()
-    assert set(verdicts(paper("hall_holmes_large"), large.CLAIMS)) == {HOLDS}
-    reverse = means.assign(n_features=10.0, seconds=1.0, score=np.where(means["selector"] == "CFS", 50, 80))
-    assert set(verdicts(paper("hall_holmes_large", reverse), large.CLAIMS)) == {FAILS}
+@pytest.mark.parametrize(
+    ("paper", "change", "expected"),
+    [
+        (
+            "hall_holmes",
+            adding(-20, "selector != 'CFS'"),
+            {"cfs_for_bayes": HOLDS, "wrapper_for_bayes": FAILS, "no_best": FAILS},
+        ),
+        ("hall_holmes_large", adding(-30, "selector == 'CFS'"), {"cfs_loses_nothing": FAILS}),
+        (
+            "koller_sahami",
+            adding(-15, "selector == 'forward-K1' or selector == 'forward-K2'"),
+            {"dna_forward": HOLDS, "backward_wins": HOLDS},
+        ),
+        (
+            "transductive_mrmr",
+            adding(3, "selector == 'TmRMR'"),
+            {"classifies_better": HOLDS, "regresses_better": HOLDS},
+        ),
+    ],
+)
+def test_other_results_give_other_verdicts(paper, change, expected, edited):
+    assert verdicts(run(paper, edited(paper, change))).items() >= expected.items()
 
 
-def test_koller_and_sahami_claims_hold_on_their_numbers_and_fail_on_the_reverse(paper):
-    chosen = [claim for claim in blanket_claims.CLAIMS if claim is not blanket_claims.fragmentation]  # needs K = 4
-    theirs = paper("koller_sahami", folds=1, ranking=blanket_claims.CONCEPT)
-    assert verdicts(theirs, chosen) == [HOLDS, FAILS, *[HOLDS] * 6]  # this ranking never has the correlated feature
-    reverse = made_up.koller_sahami().assign(score=lambda means: 100 - means["score"], seconds=1.0)
-    found = verdicts(paper("koller_sahami", reverse, folds=1, ranking=["Correlated", *"abc"]), chosen)
-    assert found == [FAILS, HOLDS, FAILS, PARTLY, FAILS, PARTLY, FAILS, FAILS]
+@pytest.mark.parametrize(
+    ("paper", "present", "tested"),
+    [
+        ("hall_holmes", ["diabetes", "labor", "vote"], set()),
+        ("hall_holmes_large", [], set()),
+        ("hall_holmes_large", ["internet-ads"], {"wrapper_out_of_reach"}),
+        ("koller_sahami", ["dna"], {"dna_backward", "dna_forward"}),
+        ("transductive_mrmr", ["planted", "dna"], set()),
+    ],
+)
+def test_absent_data_sets_give_a_notice_and_no_verdict(paper, present, tested, edited, shown):
+    sets = about(paper)["datasets"]
+    study = {
+        "datasets": {name: sets[name] for name in present},
+        "absent": [name for name in sets if name not in present],
+    }
+    found = verdicts(run(paper, edited(paper, lambda table: table[table["dataset"].isin(present)], **study)))
+    assert "partial" in shown[0] and study["absent"][0] in shown[0]
+    assert {rule for rule, verdict in found.items() if verdict != UNTESTED} == tested
+    assert not any("<th>published</th>" in text or "(48)" in text for text in shown)  # totals over other sets
 
 
-@pytest.mark.parametrize(("gain", "verdict"), [(2, HOLDS), (-2, FAILS)])
-def test_transductive_claims(paper, gain, verdict):
-    means = made_up.transductive_mrmr()
-    means["score"] = 70.0 + gain * (means["selector"] == "TmRMR")
-    assert verdicts(paper("transductive_mrmr", means), transductive_claims.CLAIMS) == [HOLDS, verdict, verdict]
+def test_an_added_selector_takes_part_and_its_name_stays_text(edited, shown):
+    def change(table):
+        table = table[table["repeat"] == 0] if "repeat" in table else table  # too few for the paper's test
+        return pd.concat([table, table[table["selector"] == "IG"].assign(selector="<mine>")])
+
+    names = run("hall_holmes", edited("hall_holmes", change, selectors=[*about("hall_holmes")["selectors"], "<mine>"]))
+    assert any("when &lt;mine&gt; take part" in text for text in shown)
+    assert not any("<mine>" in text for text in shown)
+    assert verdicts(names)["wrapper_for_bayes"] == INCONCLUSIVE
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_notebooks_cope_with_an_edited_and_partial_study(study, tmp_path, shown):
-    means = getattr(made_up, study)().replace({"selector": {"WRP": "<mine>", "IG": "$x$"}}).query("learner == 'NB'")
-    absent = list(means["dataset"].unique()[2:])
-    run_exhibits(study, made_up.write(tmp_path, means, repeats=1, absent=absent))
-    shown_tables = [text for text in shown if "<table" in text]
-    assert len(shown_tables) >= 3
-    assert all(f"Absent, so not included: {absent[0]}" in text for text in shown_tables)
-    assert not any("<mine>" in text or "&lt;small" in text for text in shown)
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_missing_result_raises(paper, edited):
+    with pytest.raises(LookupError, match="no result with selector none"):
+        run(paper, edited(paper, lambda table: table[table["selector"] != "none"]))
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_a_study_with_no_set_gives_one_notice(study, tmp_path, shown):
-    means = getattr(made_up, study)()
-    run_exhibits(study, made_up.write(tmp_path, means, absent=list(means["dataset"].unique())))
-    assert len(shown) == 1
-    assert "no results" in shown[0]
+@pytest.mark.parametrize("paper", PAPERS)
+def test_results_that_are_not_the_papers_are_refused(paper, tmp_path):
+    with pytest.raises(FileNotFoundError, match="dvc repro"):
+        run(paper, tmp_path)
+    (tmp_path / "study.json").write_text(json.dumps(about(paper) | {"as_published": False}))
+    with pytest.raises(ValueError, match=r"featsift upgrade.*as_published: true"):
+        run(paper, tmp_path)
 
 
-def test_whole_results_get_no_notice(paper, shown):
-    introduce(paper("hall_holmes_large"))
-    assert shown == []
-    introduce(paper("hall_holmes_large", absent=["anonymous"]))
-    assert "Absent: anonymous" in shown[0]
+def test_a_rule_changed_in_a_new_project_reaches_the_index(tmp_path):
+    init(tmp_path)
+    notebooks, name = tmp_path / "notebooks", "hall_holmes_large.ipynb"
+    text = nbformat.writes(without_live_cells(notebooks / name))
+    (notebooks / name).write_text(text.replace("share <= 22", "share <= 100"), encoding="utf-8")
+    execute(notebooks / name, notebooks / "rendered" / name, notebooks, {"results": RESULTS / "hall_holmes_large"})
+    execute(notebooks / "index.ipynb", notebooks / "rendered" / "index.ipynb", notebooks, {})
+    cells = nbformat.read(notebooks / "rendered" / "index.ipynb", as_version=4).cells
+    page = "".join(text for cell in cells for output in cell.get("outputs", []) for text in output.data.values())
+    assert re.search(r"✓\sholds</b></td><td[^>]*>CFS keeps at most 22%.*?anonymous with C4.5 100%", page)
+    assert page.count("No verdicts yet") == 3
 
 
-def test_the_index_judges_each_study_by_its_own_results(tmp_path, shown):
-    made_up.write(tmp_path / "hall_holmes_large", made_up.hall_holmes_large())
-    show_claims(tmp_path, made_up.PUBLISHED)
-    assert shown[0].count("✓") == len(large.CLAIMS)
-    assert "koller_sahami has no results" in shown[0]
-
-
-@pytest.mark.parametrize("blanket_size", [2, 4])
-def test_the_walkthrough_drops_the_feature_that_it_scores_lowest(blanket_size):
-    corral = make_corral(5000)
-    found = steps(corral.X, corral.y, blanket_size)
-    lowest = found.groupby("step")["loss"].min()
-    pd.testing.assert_series_equal(found[found["dropped"]].set_index("step")["loss"], lowest)
+def test_parts_combine_into_a_verdict():
+    rules = importlib.import_module("verdicts")
+    ranges = [(1, 2), (-2, -1), (-1, 1), (0, 0), (float("nan"), float("nan"))]
+    assert [rules.above(0, *one) for one in ranges] == [HOLDS, FAILS, *[INCONCLUSIVE] * 3]
+    assert [rules.below(0, *one) for one in ranges] == [FAILS, HOLDS, *[INCONCLUSIVE] * 3]
+    parts = [[HOLDS, HOLDS], [HOLDS, FAILS], [HOLDS, INCONCLUSIVE], [FAILS, INCONCLUSIVE], [INCONCLUSIVE]]
+    assert list(map(rules.combine, parts)) == [HOLDS, PARTLY, PARTLY, FAILS, INCONCLUSIVE]
+    for mistake in ([], [True]):
+        with pytest.raises(ValueError, match="one outcome or more"):
+            rules.combine(mistake)
 
 
 def test_numbers_in_words():
-    assert [signed(value) for value in (-0.04, -1.26, 10.0)] == ["0.0", "−1.3", "+10.0"]
-    assert [duration(value).split() for value in (0.0042, 42, 420)] == [["4.2", "ms"], ["42", "s"], ["7.0", "min"]]
+    words = importlib.import_module("reporting")
+    assert [words.signed(value) for value in (-0.04, -1.26, 10.0)] == ["0.0", "−1.3", "+10.0"]
+    assert [words.duration(time).split() for time in (0.0042, 42, 420)] == [["4.2", "ms"], ["42", "s"], ["7.0", "min"]]

@@ -1,1 +1,0 @@
-"""The tables, figures and verdicts that the papers' notebooks show."""

@@ -1,1 +1,0 @@
-"""Koller and Sahami (1996): elimination by Markov blankets."""

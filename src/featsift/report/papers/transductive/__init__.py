@@ -1,1 +1,0 @@
-"""Transductive mRMR: redundancy measured on unlabelled rows too."""
