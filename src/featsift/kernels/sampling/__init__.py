@@ -1,0 +1,1 @@
+"""Sampling regression models from their posterior."""

@@ -1,0 +1,115 @@
+"""Which columns matter given all the others: posterior probabilities, and the sets that cannot be told apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from featsift.kernels.work import Work
+from featsift.measures.inference.adjustment import Units, covariate_design, target_lines
+from featsift.measures.inference.regression import Draws, Regression
+from featsift.measures.inference.terms import SHAPES, Dictionary
+from featsift.measures.inference.working import Problem, logistic_fit, scales_of
+from featsift.table.store import Table
+from featsift.table.target import Target
+
+LIKELY = 2 / 3  # a column that is less probable cannot be told from its substitutes
+LEAST_CORRELATION = 0.5  # of the members of a set with its first
+COVERAGE = 0.95  # a set grows until it holds a true column with this probability
+
+
+class Alternatives(NamedTuple):
+    """Similar columns, of which at least one matters."""
+
+    columns: np.ndarray  # the most probable first
+    probability: float
+
+
+class Inclusions(NamedTuple):
+    probabilities: np.ndarray  # by column
+    shapes: np.ndarray  # by column, in words: its most probable term
+    alternatives: list[Alternatives]
+
+    def q_values(self) -> np.ndarray:
+        """The mean probability of error among the columns that are at least as sure.
+
+        A column that is more likely false than true, or that has alternatives, keeps its own probability of error, so
+        that it is not let in on the strength of the others.
+        """
+        errors, sure = 1 - self.probabilities, self.probabilities > 0.5
+        for found in self.alternatives:
+            sure[found.columns] = False
+        ascending = np.sort(errors[sure])
+        means = np.cumsum(ascending) / np.arange(1, len(ascending) + 1)
+        errors[sure] = means[np.searchsorted(ascending, errors[sure], "right") - 1]
+        return errors
+
+
+def inclusions(
+    table: Table, target: Target, covariates: Table | None, groups: np.ndarray | None, work: Work
+) -> Inclusions:
+    """Of more than two classes, each is set against the rest, and a column gets its highest probability."""
+    units = Units(target, groups)
+    dictionary = Dictionary(table, units, work)
+    design = units.of(covariate_design(covariates, len(target), units.n_units))
+    responses = [scales_of(target_lines(target)[0])] if target.classes is None else target_lines(target)[:, None]
+    logistic = target.classes is not None and not units.blocked
+
+    def regress(k: int) -> Inclusions:
+        lines, base = units.of(responses[k]), None
+        if logistic:
+            lines = lines.round()
+            base = logistic_fit(lines[0], design, lines[:0], np.empty(0), np.full(units.n_units, logit(lines.mean())))
+        draws = Regression(dictionary, Problem(lines, design, units, base), len(responses)).run()
+        return _summarize(draws, dictionary.fingerprints)
+
+    results = work.each(regress, len(responses), 1e8, "sampling")
+    probabilities = np.array([result.probabilities for result in results])
+    best, each = probabilities.argmax(axis=0), np.arange(table.shape[1])
+    taken, alternatives = probabilities[best, each] >= LIKELY, []
+    for found in sorted((found for result in results for found in result.alternatives), key=lambda own: -own.probability):
+        if not taken[found.columns].any():
+            taken[found.columns] = True
+            alternatives.append(found)
+    return Inclusions(probabilities[best, each], np.array([own.shapes for own in results])[best, each], alternatives)
+
+
+def _summarize(draws: Draws, fingerprints: np.ndarray) -> Inclusions:
+    n_draws, shares = len(draws.members), draws.members.mean(axis=0)
+    copies = pd.factorize(fingerprints.round(6))[0]  # exact copies count as one column, and then share its probability
+    n_copies = np.bincount(copies)
+    used = np.flatnonzero(shares)[np.argsort(-shares[shares > 0], kind="stable")]
+    places, drawn = pd.factorize(copies[draws.terms.about["column"][used]])
+    present = draws.members[:, used] @ (places[:, None] == np.arange(len(drawn)))  # [draw, drawn column]
+    leading = draws.terms.take(used[np.unique(places, return_index=True)[1]])
+
+    # The columns that were never drawn are put in order by their odds.
+    probabilities = np.zeros(len(n_copies))
+    np.maximum.at(probabilities, copies, expit(draws.log_odds.round(4)) / (n_draws + 1))
+    probabilities[drawn] = present.sum(axis=0) / (n_draws + 1)
+    probabilities /= n_copies
+    shapes = np.full(len(n_copies), "", dtype=object)
+    shapes[drawn] = np.array(SHAPES, dtype=object)[leading.about["shape"]]
+    alternatives = [
+        Alternatives(np.concatenate([np.flatnonzero(copies == drawn[k]) for k in members]), probability)
+        for members, probability in _credible_sets(present, leading.lines, probabilities[drawn] < LIKELY)
+    ]
+    return Inclusions(probabilities[copies], shapes[copies], [own for own in alternatives if len(own.columns) > 1])
+
+
+def _credible_sets(present: np.ndarray, lines: np.ndarray, free: np.ndarray) -> list[tuple[list[int], float]]:
+    """From each free column in turn, gather the correlated ones that stand in for it in the draws that lack it."""
+    sets = []
+    for first in np.argsort(-present.sum(axis=0), kind="stable"):
+        if not free[first] or present[:, first].mean() < 1 - COVERAGE:
+            continue
+        similar = free & (np.abs(lines @ lines[first]) >= LEAST_CORRELATION * lines.shape[1])
+        members, covered = [first], present[:, first].copy()
+        while covered.mean() < COVERAGE and (gains := present[~covered].sum(axis=0) * similar).any():
+            members.append(gains.argmax())
+            covered |= present[:, members[-1]]
+        if covered.mean() >= LIKELY:
+            free[members] = False
+            sets.append((members, covered.sum() / (len(covered) + 1)))
+    return sets
