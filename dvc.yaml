@@ -90,3 +90,12 @@ stages:
       - notebooks/tour.ipynb
     outs:
       - notebooks/rendered/tour.ipynb: {cache: false}
+
+  error_rates:
+    desc: Show the promised against the real share of false picks
+    cmd: featsift render error_rates
+    deps:
+      - data/work/code.json
+      - notebooks/error_rates.ipynb
+    outs:
+      - notebooks/rendered/error_rates.ipynb: {cache: false}

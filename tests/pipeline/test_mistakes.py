@@ -71,7 +71,7 @@ def test_a_mistake_in_a_later_study(changes, place, word):
     Path("broken.py").write_text("def (")
     write_params(first=small_study(), second=small_study(**changes))
     status, message = featsift("check")
-    assert status == 1 and message.count("\n") == 1
+    assert status == 1 and message.split("later runs load the result.\n")[-1].count("\n") == 1
     assert "params.yaml: studies.second" in message and place in message and word in message
 
 

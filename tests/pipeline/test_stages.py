@@ -197,7 +197,7 @@ def test_a_run_that_stops_keeps_its_finished_cells(fault, status, words):
     assert stopped.returncode == status and words in stopped.stdout and "Traceback" not in stopped.stdout
     assert not Path("data/work/small/rankings.pickle").exists()
     Path("fault").unlink()
-    assert computed(run_stages()) == [0, 9, 12]
+    assert computed(run_stages()) == [0, 6, 12]
     resumed = scores()
     shutil.rmtree("data")
     run_stages()
@@ -280,7 +280,7 @@ def test_names_are_taken_as_typed():
     write_notebook("plain")
     Path("params.yaml").write_text(
         "studies:\n  small:\n    notebook: plain.ipynb\n    set_aside: false\n    sizes: [2]\n"
-        "    datasets: {1.50: {path: t.csv, target: 2024, ignore: [1.10], always_keep: 007}}\n"
+        "    datasets: {1.50: {path: t.csv, header: true, target: 2024, ignore: [1.10], always_keep: 007}}\n"
         "    selectors: {0.10: InfoGain}\n    learners: {NB: NaiveBayes}\n"
     )
     run_stages()

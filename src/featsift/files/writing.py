@@ -26,7 +26,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         move(draft, path)
     except OSError as error:
-        if error.errno and not error.filename:  # a full disk names no file
+        if error.errno and (not error.filename or draft.name in str(error.filename)):  # a full disk names no file
             error.filename = str(path)
         raise
     finally:
