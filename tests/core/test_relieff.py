@@ -118,17 +118,28 @@ def test_sparse_ties_between_nearly_equal_rows_are_settled_as_dense_ones_are(as_
     assert_allclose(model.fit(sparse.csr_array(X), y).scores_, model.fit(X, y).scores_, atol=1e-12)
 
 
-def test_probes_are_limited_repeatably_and_take_in_all_of_a_rare_class(monkeypatch):
-    monkeypatch.setattr(relieff, "MOST_PAIRS", 4000 * 1200)
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(4000, 6)), np.arange(4000) < 100
+def test_probes_take_in_all_of_a_rare_class():
+    X, y = np.random.default_rng(0).normal(size=(4000, 6)), np.arange(4000) < 100
     X[y, :2] += 1.5
-    first, second = fs.ReliefF(n_jobs=1).fit(X, y), fs.ReliefF(n_jobs=2).fit(X, y)
+    first, again, other = (fs.ReliefF(n_probes=1200, random_state=seed).fit(X, y) for seed in (0, 0, 1))
     assert first.n_probes_ == 600 + 100
+    assert_array_equal(first.scores_, again.scores_)
+    assert not np.array_equal(first.scores_, other.scores_)
+    assert_allclose(first.scores_, fs.ReliefF().fit(X, y).scores_, atol=0.02)
+
+
+@pytest.mark.parametrize("kind", ["classes", "rare class", "numeric"])
+@pytest.mark.parametrize("form", [pd.DataFrame, sparse.csr_array])
+def test_a_very_tall_table_is_weighed_in_repeatable_parts(kind, form, monkeypatch):
+    monkeypatch.setattr(relieff, "MOST_PAIRS", 4000 * 1000)
+    monkeypatch.setattr(relieff, "SMALLEST_PART", 500)
+    X = np.random.default_rng(0).normal(size=(4000, 6))
+    product = X[:, 2] * X[:, 4]
+    y = {"classes": product > 0, "rare class": product > np.sort(product)[-31], "numeric": product}[kind]
+    first, second = (fs.ReliefF(2, n_jobs=n_jobs).fit(form(X), y) for n_jobs in (1, 2))
+    assert first.get_support(indices=True).tolist() == [2, 4]
     assert_array_equal(first.scores_, second.scores_)
-    assert not np.array_equal(first.scores_, fs.ReliefF(random_state=1).fit(X, y).scores_)
-    assert_allclose(first.scores_, fs.ReliefF(n_probes=4000).fit(X, y).scores_, atol=0.02)
-    assert fs.ReliefF(as_published=True).fit(X, y).n_probes_ == 4000
+    assert not np.array_equal(first.scores_, fs.ReliefF(random_state=1).fit(form(X), y).scores_)
 
 
 def test_evidence_decides_where_no_row_can_be_a_probe():

@@ -35,7 +35,7 @@ class Probes(NamedTuple):
 
 class ReliefOptions(NamedTuple):
     n_neighbors: int
-    n_probes: int  # at most the number of rows
+    n_probes: int  # as many as there are rows, or more, takes each once
     random_state: Any
     as_published: bool
 
@@ -51,7 +51,7 @@ def relief_weights(table: Table, target: Target, options: ReliefOptions, work: W
         return np.zeros(table.shape[1]), 0
     if is_numeric:  # its differences are scaled to at most 1: by default those of its ranks, which no outlier can sway
         values = target.codes if options.as_published else rankdata(target.codes)
-        values = (values - values.min()) / np.ptp(values)
+        values = (values - values.min()) / (np.ptp(values) or 1)  # a part of a table may have only one value
         labels = np.minimum(values * N_TARGET_GROUPS, N_TARGET_GROUPS - 1).astype(np.int64)
 
     table, small = compact_form(table, work)

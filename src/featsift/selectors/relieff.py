@@ -2,18 +2,46 @@
 
 from typing import Any
 
+import numpy as np
+from sklearn.utils import check_random_state
+
 from featsift.measures import relief
 from featsift.measures.relief import ReliefOptions
 from featsift.selectors.base import Ranking, Selector, Task, by_score, whole_number
 
-MOST_PAIRS = 5 * 10**9  # of a probe and a row, unless `n_probes` is given: every row is a probe up to 70,710 rows
-FEWEST_PROBES = 1_000
+MOST_PAIRS = 5 * 10**9  # of a probe and a row, unless `n_probes` is given; a table of 70,710 rows has that many
+SMALLEST_PART = 5_000  # rows
+PAIRS_PER_NEIGHBOUR = 50  # finding and weighing one takes as long as measuring this many distances
 
 
 def relief_weights(table: Any, target: Any, n_neighbors: int, n_probes: int, random_state: Any, work: Any) -> Any:
     """The published weights, for `AutoSelect`."""
-    options = ReliefOptions(n_neighbors, min(n_probes, table.n_rows), random_state, as_published=True)
+    options = ReliefOptions(n_neighbors, n_probes, random_state, as_published=True)
     return relief.relief_weights(table, target, options, work)[0]
+
+
+def _mean_over_parts(task: Task, n_neighbors: int, seed: Any) -> tuple[np.ndarray, int]:
+    """Weigh random parts of a very tall table, and return the mean weights and the number of probes.
+
+    The noise in a weight falls with the root of the number of probes, but its signal grows only with the logarithm of
+    the number of rows searched. So many probes that search few rows do far better than few that search all.
+    """
+    n_rows, target = task.table.n_rows, task.target
+    n_parts = min(-(-(n_rows**2) // MOST_PAIRS), n_rows // SMALLEST_PART)
+    random_state = check_random_state(0 if seed is None else seed)
+    shuffled = random_state.permutation(n_rows)
+    labels = np.zeros(n_rows, np.int64) if target.is_numeric else target.codes
+    members = np.split(shuffled[np.argsort(labels[shuffled], kind="stable")], np.cumsum(np.bincount(labels))[:-1])
+    # A rare class is cut into fewer pieces, which the parts take in turn, so that each has enough hits.
+    n_pieces = [int(np.clip(len(rows) // (2 * n_neighbors), 1, n_parts)) for rows in members]
+    total, n_probes = np.zeros(task.n_columns), 0
+    for part in task.work.steps(n_parts, "weighing"):
+        rows = np.sort(np.concatenate([own[part % n :: n] for own, n in zip(members, n_pieces, strict=True)]))
+        pairs_per_probe = max(len(rows), PAIRS_PER_NEIGHBOUR * n_neighbors * len(members))
+        options = ReliefOptions(n_neighbors, -(-MOST_PAIRS // (n_parts * pairs_per_probe)), random_state, False)
+        weights, n_used = relief.relief_weights(task.table.take(rows), target.take(rows), options, task.work)
+        total, n_probes = total + weights, n_probes + n_used
+    return total / n_parts, n_probes
 
 
 class ReliefF(Selector):
@@ -30,10 +58,10 @@ class ReliefF(Selector):
         Nearest rows taken from each class, or in all for a numeric target.
     n_probes : int or None, default=None
         Rows whose neighbours are sought; the time grows with probes × rows. Each class's share of them is rounded up,
-        and no row is drawn twice. None takes every row up to 70,710 rows, and beyond that 5·10⁹ / rows of them, but at
-        least 1,000. As published, None takes every row, and fewer are drawn from all rows with replacement.
+        and no row is drawn twice. None takes every row, and weighs a table of over 70,710 rows in random parts, so that
+        the time stops growing. As published there are no parts, and probes are drawn from all rows with replacement.
     random_state : int, RandomState or None, default=None
-        Seeds the draw of probes. If this and `n_probes` are both None, the seed is 0.
+        Seeds the draw of probes, and that of the parts, for which None is 0.
     target_type : {"auto", "classes", "numeric"}, default="auto"
         Whether the target holds classes or amounts. As published, amounts must be declared as "numeric".
     as_published : bool, default=False
@@ -52,7 +80,7 @@ class ReliefF(Selector):
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
-        The weights: about 0 for noise, and 1 for a column that equals one of two equally common classes.
+        The weights, which are near 0 for noise.
     order_ : ndarray of shape (n_features_in_,)
         Column numbers, best first.
     n_features_ : int
@@ -103,19 +131,14 @@ class ReliefF(Selector):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _options(self, n_rows: int) -> ReliefOptions:
-        n_probes, seed = n_rows, self.random_state
-        if self.n_probes is not None:
-            n_probes = whole_number(self.n_probes, "n_probes", 1)
-        elif not self.as_published:
-            n_probes, seed = max(MOST_PAIRS // n_rows, FEWEST_PROBES), 0 if seed is None else seed
-        n_neighbors = whole_number(self.n_neighbors, "n_neighbors", 1)
-        return ReliefOptions(n_neighbors, min(n_probes, n_rows), seed, self.as_published)
-
     def _rank(self, task: Task) -> Ranking:
-        weights, self.n_probes_ = relief.relief_weights(
-            task.table, task.target, self._options(task.table.n_rows), task.work
-        )
+        n_rows, n_neighbors = task.table.n_rows, whole_number(self.n_neighbors, "n_neighbors", 1)
+        if self.n_probes is None and not self.as_published and n_rows**2 > MOST_PAIRS:
+            weights, self.n_probes_ = _mean_over_parts(task, n_neighbors, self.random_state)
+        else:
+            n_probes = n_rows if self.n_probes is None else whole_number(self.n_probes, "n_probes", 1)
+            options = ReliefOptions(n_neighbors, n_probes, self.random_state, self.as_published)
+            weights, self.n_probes_ = relief.relief_weights(task.table, task.target, options, task.work)
         # Two columns that weigh the same separate the classes equally well, unless no row had a hit to be weighed by.
         return by_score(task, weights, None if self.n_probes_ else task.information("bins"))
 
