@@ -14,7 +14,7 @@ import xlwt
 from scipy import sparse
 
 from featsift import read_table
-from featsift.files import limits
+from featsift.files import formats, limits
 
 LIBSVM = b"# heart\n+1 1:0.7 3:-1\n-1\n-1 2:1e-3 \n"
 NUMBERS = {"label": [1, -1, -1], "x1": [0.7, 0, 0], "x2": [0, 0, 0.001], "x3": [-1, 0, 0]}
@@ -91,6 +91,12 @@ def test_h5ad(tmp_path, container):
         data.write_h5ad(path := tmp_path / "cells.h5ad")
     expected = {"CD4": 2, "MYC": 0, "type": "B", "obs.CD4": "False"}
     assert read_table(path).loc["c2"].to_dict() == expected
+
+
+def test_crash_of_the_hdf5_library_is_an_error(read, monkeypatch):
+    monkeypatch.setattr(formats, "_TRY_HDF5", "import os; os._exit(139)")
+    with pytest.raises(ValueError, match=r"damaged.*crashed"):
+        read(b"", "cells.h5ad")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +33,19 @@ _LIBSVM = re.compile(
     rb"(?:(?:#.*+|%b)?[ \t]*+\r?\n)*+"  # comments, and rows of zeros
     rb"[ \t]*+%b(?:,\d++)*+(?:[ \t]++(?:qid|\d++):%b)++[ \t]*+(?:[#\r\n]|\Z)" % (_NUMBER, _NUMBER, _NUMBER)
 )
+# The HDF5 library crashes on some damage to attributes and strings, so another process reads those first.
+_TRY_HDF5 = """
+import sys, h5py
+
+def visit(name, item):
+    dict(item.attrs)
+    if isinstance(item, h5py.Dataset) and item.dtype.hasobject:
+        item[()]
+
+with h5py.File(sys.argv[1]) as file:
+    visit("/", file)
+    file.visititems(visit)
+"""
 
 
 @contextmanager
@@ -115,6 +130,9 @@ def read_h5ad(path: Path) -> Declared:
     """The table of an AnnData file. Its layers and `raw` are not used."""
     anndata = require("anndata", "anndata")
     with damage_as_error("an AnnData file"), warnings.catch_warnings(action="ignore"):  # about older layouts
+        trial = subprocess.run([sys.executable, "-P", "-c", _TRY_HDF5, path], capture_output=True)
+        if trial.returncode not in (0, 1):  # 1 is an exception, which reading will explain
+            raise OSError("the HDF5 library crashed on it")
         data = anndata.read_h5ad(path)
     return from_anndata(data)
 
