@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from featsift.kernels.basics import descending
 from featsift.kernels.counting.chance import Shuffles
@@ -23,6 +23,8 @@ CONSTANT = 0
 IRRELEVANT = 1  # no more than chance gives
 SUGGESTIVE = 2  # significant on its own
 RELEVANT = 3  # significant even for the best of all the columns
+
+FALSE_DISCOVERY_RATE = 0.05
 
 
 def g_test(x: Any, y: Any, given: Any = None) -> GTest:
@@ -72,7 +74,9 @@ class AdjustedInformation(Information):
         return out
 
     def class_uncertainty(self) -> np.ndarray:
-        return 2 * self.gain() / np.maximum(self.entropy + self.class_entropy, NOISE_BITS)
+        """SU, or 0 unless the G-test is significant. Many categories add to the entropy, so luck needs no shrinking."""
+        significant = self.marginal_tests["deviate"] > critical_deviate()
+        return 2 * self.relevance() * significant / np.maximum(self.entropy + self.class_entropy, NOISE_BITS)
 
     def pair_shuffles(self) -> Shuffles:
         return self.shuffles()
@@ -89,7 +93,7 @@ class AdjustedInformation(Information):
         coded, evidence = self.coded, self.marginal_tests["deviate"].copy()
         by_half_word, by_row = np.empty(2 * coded.bounds[1, -1], np.uint64), np.empty(len(coded.group), np.uint64)
         weigh_rows(coded.bounds, self.stored.first_rows.astype(np.int64), by_half_word, by_row)
-        sums, preference = np.zeros(len(coded.totals) + 1, np.uint64), np.empty(self.n_columns, np.int64)
+        sums, preference = np.zeros(coded.features["levels"].max() + 1, np.uint64), np.empty(self.n_columns, np.int64)
         sums[0] = by_row.sum()
         preferences(coded, self.n_classes, self.stored.trends, (by_half_word, by_row, sums), evidence, preference)
         return evidence, preference
@@ -111,18 +115,27 @@ class AdjustedInformation(Information):
         grades += self.evidence > critical_deviate(self.n_columns)
         return grades
 
+    @cached_property
+    def discoveries(self) -> np.ndarray:
+        """Mark the suggestive or relevant columns that Benjamini and Hochberg's rule keeps.
+
+        Among many columns some are suggestive by luck. Where few are, only the relevant ones remain.
+        """
+        ranked = -np.sort(-self.evidence[self.grades >= SUGGESTIVE])
+        passed = ndtr(-ranked) <= FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 1) / self.n_columns
+        return self.evidence >= ranked[passed].min(initial=np.inf)
+
     def worth_keeping(self, relevance: np.ndarray) -> np.ndarray:
-        """Among many columns some are suggestive by luck, so those count only if none is relevant."""
-        relevant = (relevance > 0) & (self.grades == RELEVANT)
-        return relevant if relevant.any() else relevance > 0
+        discovered = (relevance > 0) & self.discoveries
+        return discovered if discovered.any() else relevance > 0
 
     def descending(self, scores: np.ndarray) -> np.ndarray:
         order = np.argsort(-self.preference)
         ranked = self.preference[order]
-        if len(same := (ranked[1:] == ranked[:-1]).nonzero()[0]):  # copies: that sort is fast, but not stable
-            places = np.union1d(same, same + 1)
+        if (same := ranked[1:] == ranked[:-1]).any():  # copies: that sort is fast, but not stable
+            places = (np.append(same, False) | np.append(False, same)).nonzero()[0]
             order[places] = order[places][np.lexsort((order[places], -ranked[places]))]
-        scored = (scores[order] > 0) | (scores.min() < 0)  # most scores are often 0, and those are in order already
+        scored = (scores > (0 if scores.min() >= 0 else -np.inf))[order]  # those at 0 are in order already
         if not scored.any():
             return order
         head = order[scored]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from featsift.kernels.basics import TIE
+from featsift.measures.chance import RELEVANT, AdjustedInformation
 from featsift.measures.orders import put_first
 from featsift.selectors.base import MDLSelector, Ranking, Task, by_score
 from featsift.selectors.docstrings import with_shared_docs
@@ -57,6 +58,8 @@ class FCBF(MDLSelector):
             covered[: max(len(task.forced) - len(kept), 0)] = False
             self._covered_by[waiting[covered]], waiting = leader, waiting[~covered]
         order = put_first(kept, ranked)
+        if task.size and isinstance(information, AdjustedInformation):  # a lucky column must not pass a relevant one
+            order = put_first(task.forced, put_first(order[information.grades[order] == RELEVANT], order))
         return Ranking(order, relevance[order], task.size or len(kept))
 
     def _details(self) -> dict[str, Any]:
