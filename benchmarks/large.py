@@ -27,7 +27,7 @@ if __name__ == "__main__":
         train, _ = data.split or make_folds(3, data.y)[0]
         X, y = data.X.iloc[train], data.y.iloc[train]
         for learner in chosen(options.work, PLACES[name]):
-            wrapper = fs.Wrapper(getattr(fs, learner)(), n_features_to_select=1, progress=False).fit(X, y)
+            wrapper = fs.Wrapper(getattr(fs, learner)(), 1, as_published=True, progress=False).fit(X, y)
             wrapper.set_params(n_features_to_select=PLACES[name][learner])
             started = time.process_time()
             times = once(partial(wrapper.fit, X, y)), time.process_time() - started

@@ -19,7 +19,8 @@ MODELS = {name: f"fs.{name}()" for name in _ALONE.split()} | {
     "Wrapper-C45": "fs.Wrapper(fs.C45())",
     "RankCV": "fs.RankCV(fs.ReliefF(), fs.C45())",
 }
-# Prints how much longer the process's first fit takes than its second. The set has numbers, categories and gaps.
+# Prints how much longer the process's first fit takes than its second.
+# The set has numbers, categories and missing values.
 SCRIPT = """
 import time
 import featsift as fs

@@ -1,4 +1,7 @@
-"""Slow, obvious naive Bayes and C4.5. Rows are lists with None for a gap; `values[j]` is None for a numeric column."""
+"""Slow, obvious naive Bayes and C4.5. Rows are lists with None for a missing value.
+
+`values[j]` is a column's categories, or None if it is numeric.
+"""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,7 +15,7 @@ EPS = 1e-6
 Z = 0.6744897501960817
 
 
-def naive_bayes(rows, y, values, test):
+def naive_bayes(rows, y, values, test, alpha=1):
     classes = sorted(set(y))
     odds = np.array([[y.count(c) + 1.0 for c in classes] for _ in test])
     for j, vocabulary in enumerate(values):
@@ -22,7 +25,7 @@ def naive_bayes(rows, y, values, test):
         distinct = sorted({v for own in known for v in own})
         for i, row in enumerate(test):
             if vocabulary is not None and row[j] in vocabulary:
-                odds[i] *= [(own.count(row[j]) + 1) / (len(own) + len(vocabulary)) for own in known]
+                odds[i] *= [(own.count(row[j]) + alpha) / (len(own) + alpha * len(vocabulary)) for own in known]
             elif vocabulary is None and row[j] is not None and len(distinct) > 1:
                 step = sum(b - a for a, b in pairwise(distinct)) / (len(distinct) - 1)
                 grids = [np.rint(np.array(own or [v for part in known for v in part]) / step) * step for own in known]
@@ -64,14 +67,15 @@ def upper(n, e):
     return n * (f + Z * Z / (2 * n) + Z * sqrt(f * (1 - f) / n + Z * Z / (4 * n * n))) / (1 + Z * Z / n)
 
 
-def charge(node):
+def estimated_errors(node):
     return sum(upper(leaf.counts.sum(), errors(leaf.counts)) for leaf in node.leaves())
 
 
 class PlainC45:
     """Cases are (row, class number, weight)."""
 
-    def __init__(self, rows, y, values):
+    def __init__(self, rows, y, values, min_leaf=2):
+        self.min_leaf = min_leaf
         self.rows, self.values, self.classes = rows, values, sorted(set(y))
         many = [own is not None and len(own) >= 0.3 * len(rows) - EPS for own in values]
         self.averaged = [all(many) or not own for own in many]
@@ -94,13 +98,13 @@ class PlainC45:
         parts = self.known_parts(node.column, node.threshold, cases)
         weights = np.array([self.count(part).sum() for part in parts])
         shares = weights / weights.sum() if weights.sum() > EPS else np.full(len(parts), 1 / len(parts))
-        gaps = [case for case in cases if case[0][node.column] is None]
+        missing = [case for case in cases if case[0][node.column] is None]
         return [
-            part + [(r, c, w * share) for r, c, w in gaps if share > EPS]
+            part + [(r, c, w * share) for r, c, w in missing if share > EPS]
             for part, share in zip(parts, shares, strict=True)
         ]
 
-    def offer(self, j, cases):
+    def candidate_split(self, j, cases):
         """(gain, ratio, column, threshold), or None."""
         whole, known = self.count(cases).sum(), self.count([case for case in cases if case[0][j] is not None])
 
@@ -112,10 +116,10 @@ class PlainC45:
         threshold = None
         if self.values[j] is not None:
             gain, sizes = measure(None)
-            if sum(size >= 2 - EPS for size in sizes) < 2:
+            if sum(size >= self.min_leaf - EPS for size in sizes) < 2:
                 return None
         else:
-            least = min(max(0.1 * known.sum() / len(self.classes), 2), 25)
+            least = max(min(0.1 * known.sum() / len(self.classes), 25), self.min_leaf)
             middles = [(a + b) / 2 for a, b in pairwise(sorted({row[j] for row, *_ in cases} - {None}))]
             admissible, gain = [(t, *found) for t in middles if min((found := measure(t))[1]) >= least - EPS], 0.0
             for middle, own_gain, own_sizes in admissible:
@@ -128,11 +132,11 @@ class PlainC45:
 
     def grow(self, cases):
         node = Node(self.count(cases))
-        if node.counts.sum() < 4 - EPS or errors(node.counts) < EPS:
+        if node.counts.sum() < 2 * self.min_leaf - EPS or errors(node.counts) < EPS:
             return node
-        offers = [offer for j in range(len(self.values)) if (offer := self.offer(j, cases))]
-        gains, best = [gain for gain, _, j, _ in offers if self.averaged[j]], 0.0
-        for gain, ratio, j, threshold in offers if gains else []:
+        splits = [split for j in range(len(self.values)) if (split := self.candidate_split(j, cases))]
+        gains, best = [gain for gain, _, j, _ in splits if self.averaged[j]], 0.0
+        for gain, ratio, j, threshold in splits if gains else []:
             if gain >= np.mean(gains) - 1e-3 and ratio > best + EPS:
                 best, node.column, node.threshold = ratio, j, threshold
         if node.column is not None:
@@ -157,9 +161,9 @@ class PlainC45:
         )
         most = max(child.counts.sum() for child in tree.children)
         raised = self.refill([child for child in tree.children if child.counts.sum() >= most - EPS][-1], cases)
-        if charge(leaf) <= min(charge(tree), charge(raised)) + 0.1 + EPS:
+        if estimated_errors(leaf) <= min(estimated_errors(tree), estimated_errors(raised)) + 0.1 + EPS:
             return leaf
-        return self.prune(raised, cases) if charge(raised) <= charge(tree) + 0.1 + EPS else tree
+        return self.prune(raised, cases) if estimated_errors(raised) <= estimated_errors(tree) + 0.1 + EPS else tree
 
     def probabilities(self, row, node=None):
         node = node or self.root

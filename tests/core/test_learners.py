@@ -32,6 +32,74 @@ def test_learners(seed):
     assert_allclose(fast.predict_proba(X), [slow.probabilities(row) for row in rows], atol=1e-9)
 
 
+@pytest.mark.parametrize(("seed", "min_leaf", "alpha"), [(0, 1, 0.01), (0, 5, 0.5), (2, 12, 3)])
+def test_min_leaf_and_alpha(seed, min_leaf, alpha):
+    X, y = awkward(seed, 120)
+    rows, values = [list(row) for row in zip(*as_lists(X), strict=True)], vocabularies(X)
+    slow, fast = plain_learners.PlainC45(rows, y.tolist(), values, min_leaf), fs.C45(min_leaf=min_leaf).fit(X, y)
+    assert fast.n_nodes_ == slow.root.size() != fs.C45().fit(X, y).n_nodes_
+    assert_allclose(fast.predict_proba(X), [slow.probabilities(row) for row in rows], atol=1e-9)
+    expected = plain_learners.naive_bayes(rows, y.tolist(), values, rows[:20], alpha)
+    assert_allclose(fs.NaiveBayes(alpha=alpha).fit(X, y).predict_proba(X[:20]), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("learner", [fs.NaiveBayes(alpha=0), fs.NaiveBayes(alpha="1"), fs.C45(min_leaf=0)], ids=repr)
+def test_a_setting_out_of_range_is_refused(learner):
+    for model in (learner, fs.Wrapper(learner)):
+        with pytest.raises(ValueError, match=r"alpha|min_leaf"):
+            model.fit(*awkward(0))
+
+
+def test_a_numpy_seed_gives_the_folds_of_a_plain_one():
+    y = np.arange(30) % 3
+    for groups in (None, np.arange(30) // 2):
+        np.testing.assert_equal(make_folds(3, y, groups, np.int64(0)), make_folds(3, y, groups, 0))
+    assert make_folds(3, y)[0][1].tolist() == [3, 5, 9, 11, 15, 19, 21, 22, 28, 29]  # as in earlier results
+
+
+def test_many_groups_are_dealt_whole_and_stratified():
+    groups = np.random.default_rng(0).integers(0, 2000, 5000)
+    y = groups % 20 == 0
+    folds = make_folds(5, y, groups.astype(str))
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(5000))
+    for train, test in folds:
+        assert not set(groups[train]) & set(groups[test])
+        assert abs(len(test) - 1000) < 20
+        assert abs(y[test].sum() - y.sum() / 5) < 8
+
+
+def refitted_information(learner, X, y, folds, columns):
+    part, shares, bits = X.iloc[:, sorted(columns)], pd.Series(y).value_counts(normalize=True), []
+    smoothing = min(0.25, 1 - shares.max())
+    for train, test in folds:
+        model = clone(learner).fit(part.iloc[train], y[train])
+        for line, label in zip(model.predict_proba(part.iloc[test]), y[test], strict=True):
+            probability = dict(zip(model.classes_, line, strict=True)).get(label, 0)
+            bits.append(np.log2((1 - smoothing) * probability / shares[label] + smoothing))
+    return np.mean(bits)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("learner", [fs.NaiveBayes(alpha=0.3), fs.C45(min_leaf=3)], ids=["NB", "C45"])
+def test_incremental_information_equals_refitting(seed, learner, monkeypatch):
+    monkeypatch.setattr(subsets, "BUDGET_BYTES", 0 if seed == 2 else subsets.BUDGET_BYTES)
+    X, y = awkward(seed, 90, gaps=seed > 0)
+    X["far"] = 50.0 * (y == 1) * (np.arange(90) > 2) + X["noise"]  # with rows where a likelihood is at its floor
+    y[0] = 9  # a class that one training fold lacks
+    folds = make_folds(3, y)
+    with monkeypatch.context() as patch:
+        patch.delattr(type(learner), "fit")
+        wrapper = fs.Wrapper(learner, "all", cv=folds).fit(X, y)
+    order = wrapper.order_
+    expected = [refitted_information(learner, X, y, folds, order[: k + 1]) for k in range(len(order))]
+    assert_allclose(wrapper.scores_[order], expected, atol=1e-9)
+    assert_allclose(subsets.prefix_scores(learner, X, y, order, folds, scoring="information"), expected, atol=1e-9)
+    assert expected[1] >= max(refitted_information(learner, X, y, folds, [order[0], j]) for j in order[1:]) - 1e-9
+    twice = [(np.append(train, train[0]), test) for train, test in folds]  # these are refitted
+    scores = subsets.prefix_scores(learner, X, y, order, twice, [3], "information")
+    assert_allclose(scores, refitted_information(learner, X, y, twice, order[:3]))
+
+
 def refitted_accuracy(learner, X, y, folds, columns):
     part = X.iloc[:, sorted(columns)]
     hits = [clone(learner).fit(part.iloc[train], y[train]).predict(part.iloc[test]) == y[test] for train, test in folds]

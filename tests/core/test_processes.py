@@ -41,8 +41,9 @@ def test_fits_from_several_threads_after_fork_and_under_joblib():
     expected = list(map(fit_large, names))
     with ThreadPoolExecutor(4) as threads:
         results = [list(threads.map(fit_large, names))]
-    with multiprocessing.get_context("fork").Pool(1) as children:
-        results.append(children.map_async(fit_large, names).get(60))
+    if "fork" in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context("fork").Pool(1) as children:
+            results.append(children.map_async(fit_large, names).get(60))
     results.append(joblib.Parallel(2, batch_size=4)(map(joblib.delayed(fit_large), names)))
     for result in results:
         for ours, theirs in zip(result, expected, strict=True):

@@ -50,10 +50,10 @@ class C45(Learner):
     Examples
     --------
     >>> import pandas as pd
-    >>> X = pd.DataFrame({"sky": ["sun", "sun", "sun", "rain", "rain", "rain"], "wind": [3, 9, 4, 2, 8, 5]})
-    >>> print(C45().fit(X, ["out", "out", "out", "in", "in", "in"]).export_text())
-    sky = rain: in (3)
-    sky = sun: out (3)
+    >>> X = pd.DataFrame({"sky": ["sun", "rain"] * 4, "wind": [3, 9, 4, 2, 8, 5, 7, 6]})
+    >>> print(C45().fit(X, ["out", "in"] * 4).export_text())
+    sky = rain: in (4)
+    sky = sun: out (4)
     """
 
     _tie = EPSILON

@@ -6,24 +6,24 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.dummy import DummyClassifier
-from sklearn.metrics import check_scoring
+from sklearn.base import is_classifier, is_regressor
 
-from featsift.kernels.basics import first_best
+from featsift.kernels.basics import TIE, TIE_FLOOR
 from featsift.kernels.work import Work
-from featsift.learners.base import Allowance, FoldScorer, Learner, Trial
+from featsift.learners.base import Allowance, Learner, Trial
+from featsift.learners.bayes import NaiveBayes
 from featsift.learners.folds import Folds
+from featsift.learners.metrics import INFORMATION, Metric, metric_for
+from featsift.learners.refitting import Refitter
 from featsift.table.encode import encode
-from featsift.table.estimator import TableEstimator
 from featsift.table.ranking import rank_table
 from featsift.table.store import Table
 from featsift.table.target import Target, as_classes
 
-COUNTED = (None, "accuracy", "balanced_accuracy")
 BUDGET_BYTES = 1 << 30  # shared by the folds of a search, for what they remember
 JOBS_AT_ONCE_NS = 1e8
+LARGE_MAJORITY = 0.75  # of the rows, in one class
+NEGLIGIBLE_BITS, NEGLIGIBLE_SHARE = 0.005, 0.05  # a negligible loss of information is under both
 
 
 def target_for(estimator: Any, y: Any) -> Target:
@@ -42,92 +42,69 @@ def _settle_types(estimator: Any, table: Table) -> tuple[Any, Table]:
     return settled, encode(table, estimator.categorical_features)
 
 
+class Incremental:
+    """Scores subsets with one of our learners, which keeps on each fold what it has worked out."""
+
+    def __init__(
+        self, learner: Learner, table: Table, folds: Folds, metric: Metric, work: Work, revisits: bool
+    ) -> None:
+        assert metric.floors is not None
+        ranks, most = rank_table(table, work), BUDGET_BYTES // len(folds)
+        first = min(most, table.n_rows * table.shape[1] // len(folds)) if table.is_sparse else most  # never dense
+        self.scorers = [
+            learner.fold_scorer(ranks, Trial(metric.target, *fold, metric.floors), Allowance(first, most, revisits))
+            for fold in folds
+        ]
+        self.metric, self.job_ns = metric, 20.0 * table.n_rows
+
+    def score(self, base: np.ndarray, jobs: np.ndarray, work: Work) -> np.ndarray:
+        parts, done = [], 0
+        for _ in work.steps(None, "scoring subsets"):
+            if done == len(jobs):
+                break
+            part = jobs[done : done + max(1, min(int(JOBS_AT_ONCE_NS / self.job_ns), 256))]
+            parts.append(self._by_class(base, part, work))
+            done += len(part)
+        return self.metric.from_classes(np.concatenate(parts))
+
+    def _by_class(self, base: np.ndarray, jobs: np.ndarray, work: Work) -> np.ndarray:
+        """Ask every fold, and note how long a job takes, which decides on threads and on the next batch's size."""
+        started, n_folds = time.perf_counter_ns(), len(self.scorers)
+        scores = work.each(lambda fold: self.scorers[fold](base, jobs), n_folds, self.job_ns * len(jobs))
+        self.job_ns = (time.perf_counter_ns() - started) * work.threads / (len(jobs) * n_folds)
+        return np.sum(scores, axis=0)
+
+
 class SubsetScorer:
     """Scores subsets of a table's columns, pooled over folds. The shared part of the subsets may only grow.
 
-    Our learners answer incrementally, for accuracy and balanced accuracy. Otherwise the estimator is refitted, on
-    the columns in their original order. `revisits` says that each column will be asked about many times.
+    Our learners answer incrementally, for information, accuracy and balanced accuracy. Otherwise the estimator is
+    refitted. `revisits` says that each column will be asked about many times.
+
+    Where one class has most of the rows, a learner that minimises errors may predict it whatever the columns are, as a
+    pruned tree does. So there a subset's information is at least half of what naive Bayes draws from it.
     """
 
     def __init__(
         self, estimator: Any, table: Table, target: Target, folds: Folds, scoring: Any, work: Work, revisits: bool
     ) -> None:
         estimator, table = _settle_types(estimator, table)
-        self.estimator, self.table, self.target, self.folds, self.work = estimator, table, target, folds, work
-        self.counted = scoring in COUNTED and target.classes is not None
-        self.scorer = None if self.counted or scoring is None else check_scoring(estimator, scoring)
-        if self.counted:
-            tested = np.bincount(target.codes[np.concatenate([test for _, test in folds])], minlength=target.n_classes)
-            balanced = scoring == "balanced_accuracy"
-            self.divisors = np.maximum(tested, 1) * np.count_nonzero(tested) if balanced else np.full(1, tested.sum())
-        self.incremental: list[FoldScorer] = []
-        if (
-            self.counted
-            and isinstance(estimator, Learner)
-            and all(np.bincount(rows).max() == 1 for fold in folds for rows in fold)
-        ):
-            ranks = rank_table(table, work)
-            most = BUDGET_BYTES // len(folds)
-            first = min(most, table.n_rows * table.shape[1] // len(folds)) if table.is_sparse else most  # never dense
-            self.incremental = [
-                estimator.fold_scorer(ranks, Trial(target, *fold, np.empty(0)), Allowance(first, most, revisits))
-                for fold in folds
-            ]
-        self.job_ns = 20.0 * table.n_rows
+        ours, self.work = isinstance(estimator, Learner), work
+        metric = metric_for(scoring, estimator, target, folds, calibrate=not ours)
+        self.engine: Incremental | Refitter
+        if ours and metric.floors is not None and all(np.bincount(rows).max() == 1 for fold in folds for rows in fold):
+            self.engine = Incremental(estimator, table, folds, metric, work, revisits)
+        else:
+            self.engine = Refitter(estimator, table, folds, metric)
+        self.bayes = None
+        unequal = scoring == INFORMATION and np.bincount(target.codes).max() >= LARGE_MAJORITY * len(target)
+        if unequal and not isinstance(estimator, NaiveBayes):
+            self.bayes = SubsetScorer(NaiveBayes(), table, target, folds, scoring, work, revisits)
 
     def score(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
         """Return, for each job (k, j), the score of `base[:k]` with column j. k must never fall."""
-        if not self.incremental:
-            return self._refit(base, jobs)
-        parts, done = [], 0
-        for _ in self.work.steps(None, "scoring subsets"):
-            if done == len(jobs):
-                break
-            part = jobs[done : done + max(1, min(int(JOBS_AT_ONCE_NS / self.job_ns), 256))]
-            parts.append(self._count_hits(base, part))
-            done += len(part)
-        return self._from_hits(np.concatenate(parts))
-
-    def _count_hits(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-        """Ask every fold, and note how long a job takes, which decides on threads and on the next batch's size."""
-        started, n_folds = time.perf_counter_ns(), len(self.folds)
-        hits = self.work.each(lambda fold: self.incremental[fold](base, jobs), n_folds, self.job_ns * len(jobs))
-        self.job_ns = (time.perf_counter_ns() - started) * self.work.threads / (len(jobs) * n_folds)
-        return np.sum(hits, axis=0)
-
-    def _from_hits(self, hits: np.ndarray) -> np.ndarray:
-        return hits.sum(axis=1) / self.divisors if len(self.divisors) == 1 else (hits / self.divisors).sum(axis=1)
-
-    def _refit(self, base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-        subsets = (np.sort(np.append(base[: jobs[k, 0]], jobs[k, 1])) for k in self.work.steps(len(jobs), "refitting"))
-        results = np.array(Parallel(self.work.threads, prefer="threads")(map(delayed(self._refit_one), subsets)))
-        return self._from_hits(results) if self.counted else results
-
-    def _refit_one(self, columns: np.ndarray) -> Any:
-        """Return the hits by class, the scorer's mean by fold size over the folds where it is defined, or else R².
-
-        R² is against the variance of the whole target, so that it means something on a fold of a few rows.
-        """
-        table, target, ours = self.table.select(columns), self.target, isinstance(self.estimator, TableEstimator)
-        data: Any = table if ours else table.to_data()
-        labels = np.asarray(target.to_data())
-        rows_of = data.take if ours or hasattr(data, "iloc") else data.__getitem__
-        results, tested = [], np.concatenate([test for _, test in self.folds])
-        for train, test in self.folds:
-            model = clone(self.estimator)
-            if target.classes is not None and np.ptp(target.codes[train]) == 0:
-                model = DummyClassifier()  # a rare class can leave a fold with one class, which learners refuse
-            model.fit(rows_of(train), target.take(train) if isinstance(model, Learner) else labels[train])
-            results.append(
-                self.scorer(model, rows_of(test), labels[test]) if self.scorer else model.predict(rows_of(test))
-            )
-        if self.scorer:
-            weights = np.array([len(test) for _, test in self.folds]) * np.isfinite(results)
-            return np.average(np.nan_to_num(results), weights=weights) if weights.any() else np.nan
-        predicted = np.concatenate(results).ravel()
-        if self.counted:
-            return np.bincount(target.codes[tested], predicted == labels[tested], target.n_classes)
-        return 1 - np.mean((labels[tested] - predicted) ** 2) / labels.var()
+        scores = self.engine.score(base, jobs, self.work)
+        return scores if self.bayes is None else np.maximum(scores, self.bayes.score(base, jobs) / 2)
 
 
 def prefix_scores(
@@ -140,7 +117,10 @@ def prefix_scores(
     scoring: Any = None,
     n_jobs: int | Work | None = None,
 ) -> np.ndarray:
-    """Return the score of the first k columns of `order`, for each k of `sizes` (by default, every k)."""
+    """Return the score of the first k columns of `order`, for each k of `sizes` (by default, every k).
+
+    `scoring` is "information" or a scikit-learn scorer. None is accuracy, or R² for a numeric target.
+    """
     table, order = encode(X), np.ascontiguousarray(order, np.int64)
     wanted, place = np.unique(np.arange(1, len(order) + 1) if sizes is None else sizes, return_inverse=True)
     if not len(wanted) or wanted[0] < 1 or wanted[-1] > len(order):
@@ -161,8 +141,25 @@ def comparable(scores: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(scores), -np.inf, scores)
 
 
+def ties_for_best(scores: np.ndarray) -> np.ndarray:
+    """Return the places of the scores that equal the best but for rounding, whatever their units are."""
+    scores = comparable(np.asarray(scores, np.float64))
+    best, largest = scores.max(), np.abs(scores[np.isfinite(scores)]).max(initial=0)
+    return np.flatnonzero(
+        scores >= (best - TIE * max(abs(best), min(largest, TIE_FLOOR)) if np.isfinite(best) else best)
+    )
+
+
 def best_size(scores: np.ndarray, sizes: Sequence[int] | np.ndarray | None = None) -> int:
     """Return the size with the best score, the smallest on a tie."""
     sizes = np.arange(1, len(scores) + 1) if sizes is None else np.asarray(sizes)
-    rising = np.argsort(sizes)
-    return int(sizes[rising[first_best(comparable(np.asarray(scores, np.float64))[rising], np.ones(len(sizes), bool))]])
+    return int(sizes[ties_for_best(scores)].min())
+
+
+def chance_gain(information: np.ndarray, n_rows: int, n_columns: int) -> float:
+    """Return the rise in a curve of held-out information that can be put down to chance.
+
+    The luckiest of p columns of noise adds about log₂ p bits over all the rows, and seldom twice that. On a few rows
+    real gains are no larger, so the answer is never more than a negligible amount.
+    """
+    return min(2 * np.log2(n_columns) / n_rows, NEGLIGIBLE_BITS, NEGLIGIBLE_SHARE * abs(comparable(information).max()))

@@ -8,15 +8,15 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from featsift.kernels.basics import descending
 from featsift.learners.base import Learner
-from featsift.learners.folds import make_folds
-from featsift.learners.subsets import best_size, prefix_scores
-from featsift.measures.orders import put_first, scores_of
+from featsift.learners.metrics import INFORMATION
+from featsift.learners.subsets import best_size, chance_gain, prefix_scores
+from featsift.selectors.adapters import Adapted
 from featsift.selectors.base import Ranking, Selector, Task
 from featsift.selectors.components import PrincipalComponents
 from featsift.selectors.wrapper import LearnerSelector
 from featsift.table.encode import encode
+from featsift.table.store import Table
 
 
 class RankCV(LearnerSelector):
@@ -30,16 +30,48 @@ class RankCV(LearnerSelector):
     ranker : selector
         One of ours, whose own size, if set, is the largest tried; `PrincipalComponents`, whose components are then the
         features; or any estimator that has `scores_`, `ranking_` or `feature_importances_` once fitted.
-    estimator, cv, scoring, random_state
-        As for `Wrapper`.
+    estimator : classifier or regressor
+    n_features_to_select : int, float, "all" or None
+        A count or a fraction of the columns, which is then the only size tried. None lets cross-validation choose.
+    cv : int, splitter, iterable of splits or None
+        A number gives shuffled, stratified folds, and None five unshuffled ones.
     sizes : list of int or None
         The sizes to try besides the whole ranking. None tries every size.
+    random_state : int, RandomState or None
+        Seeds the folds. An integer also seeds another library's ranker or estimator that has no seed of its own.
+    scoring : str, callable or None
+        A scikit-learn scorer, or "information": the bits per row by which the held-out probabilities beat guessing.
+        That is the default for classes, and R² is for a numeric target.
+    as_published : bool
+        The paper's rules, for a ranker of ours too. The default score is accuracy, and `cv=None` is unstratified.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask
+        Columns of numbers to take as categories. Text, booleans and Categoricals always are.
+    always_keep : column names, numbers or a mask
+        Ranked first, and counted in the size.
+    n_jobs : int or None
+        Threads, or processes for another library's estimator. None uses every core; any number gives the same result.
+    progress : bool
+        Whether a fit that passes two seconds shows a bar.
 
     Attributes
     ----------
     ranker_ : the fitted ranker
     sizes_, cv_scores_ : ndarray
         The sizes tried, and their scores.
+    order_, scores_ : ndarray
+        The ranker's column numbers, best first, and its scores by column.
+    n_features_ : int
+        How many of `order_` are kept.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsift import InfoGain, NaiveBayes
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> RankCV(InfoGain(), NaiveBayes()).fit(X, y).get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
     """
 
     def __init__(
@@ -71,27 +103,36 @@ class RankCV(LearnerSelector):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _rank(self, task: Task) -> Ranking:
-        ranker, table = clone(self.ranker), task.table
-        ours = isinstance(ranker, Selector | PrincipalComponents)
-        if ours:
-            table = encode(table, ranker.categorical_features)
-            ranker.n_jobs = self.n_jobs if ranker.n_jobs is None else ranker.n_jobs
+    def _fit_ranker(self, task: Task) -> tuple[Selector | PrincipalComponents, Table]:
+        """Return the fitted ranker, and the table as it reads it. Its `always_keep` joins the task's."""
+        ours = isinstance(self.ranker, Selector | PrincipalComponents)
+        ranker = clone(self.ranker) if ours else Adapted(self._seeded(self.ranker))
+        table = encode(task.table, ranker.categorical_features)
+        ranker.n_jobs = self.n_jobs if ranker.n_jobs is None else ranker.n_jobs
         if isinstance(ranker, Selector):
             ranker.n_features_to_select = ranker.n_features_to_select or "all"
             ranker.progress &= self.progress
+            if self.as_published and hasattr(ranker, "as_published"):
+                ranker.as_published = True
             own = table.schema.find(() if ranker.always_keep is None else ranker.always_keep, "always_keep")
-            task.forced = ranker.always_keep = np.array(list(dict.fromkeys([*task.forced, *own])), np.int64)
+            task.forced = np.array(list(dict.fromkeys([*task.forced, *own])), np.int64)
+            if len(task.forced):
+                ranker.always_keep = table.names[task.forced].tolist()
+        elif len(task.forced):
+            raise ValueError("always_keep names columns, but principal components replace them all.")
         extra = {"groups": task.groups} if task.groups is not None and has_fit_parameter(ranker, "groups") else {}
-        self.ranker_ = ranker.fit(
-            *((table, task.target) if ours else (table.to_data(), task.target.to_data())), **extra
-        )
-        order, scores = _ranking_of(ranker, task.forced)
-        estimator = self.estimator
+        ranker.fit(table, task.target, **extra)
+        self.ranker_ = ranker if ours else ranker.estimator_
+        if not ours and not ranker.ordered_:
+            raise ValueError(f"{type(self.ranker).__name__} gives no ranking, only a subset.")
+        return ranker, table
+
+    def _rank(self, task: Task) -> Ranking:
+        ranker, table = self._fit_ranker(task)
+        order = ranker.order_[: ranker.n_features_]
+        scores, estimator = ranker.scores_[order], self._seeded(self.estimator)
         features: Any = table
         if isinstance(ranker, PrincipalComponents):
-            if len(task.forced):
-                raise ValueError("always_keep names columns, but principal components replace them all.")
             features = ranker.transform(table)
             if isinstance(estimator, Learner):
                 estimator = clone(estimator).set_params(categorical_features="from_dtype")
@@ -105,11 +146,13 @@ class RankCV(LearnerSelector):
         if not len(order):
             self.cv_scores_ = np.empty(0)
             return Ranking(order, scores, 0)
-        folds = make_folds(self.cv, task.target, task.groups, self.random_state)
-        self.cv_scores_ = prefix_scores(
-            estimator, features, task.target, order, folds, self.sizes_, self.scoring, task.work
-        )
-        return Ranking(order, scores, best_size(self.cv_scores_, self.sizes_))
+        folds, scoring = self._folds(task), self._scoring(task)
+        self.cv_scores_ = prefix_scores(estimator, features, task.target, order, folds, self.sizes_, scoring, task.work)
+        curve = self.cv_scores_
+        if scoring == INFORMATION:  # a size that comes within chance of the best ties with it
+            enough = np.fmax.reduce(curve) - chance_gain(curve, table.n_rows, task.n_columns)
+            curve = np.minimum(curve, enough)
+        return Ranking(order, scores, best_size(curve, self.sizes_))
 
     @property
     def _projects(self) -> bool:
@@ -140,17 +183,3 @@ class RankCV(LearnerSelector):
 
     def _why(self, j: int) -> str:
         return f"{type(self.ranker_).__name__} scores it {self.scores_[j]:.3g}"
-
-
-def _ranking_of(ranker: Any, forced: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return a fitted ranker's features, best first, and their scores in that order."""
-    if isinstance(ranker, Selector | PrincipalComponents):
-        order = ranker.order_[: ranker.n_features_]
-        return order, ranker.scores_[order]
-    scores = scores_of(ranker)
-    if scores is None:
-        raise ValueError(
-            f"{type(ranker).__name__} gives no ranking: it has no scores_, ranking_ or feature_importances_."
-        )
-    order = put_first(forced, descending(scores))
-    return order, scores[order]
