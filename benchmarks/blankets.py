@@ -40,11 +40,14 @@ def bnlearn(label, rows, targets, reuse):
 
 
 def ours(rows, targets):
+    """From an array of codes, as bnlearn starts from its factors; and from the DataFrame, which must be encoded."""
+    codes = rows.apply(lambda column: column.cat.codes)
     for target in targets:
-        X, y = rows.drop(columns=target), rows[target]
-        start = time.process_time()
-        selector = MarkovBlanket(n_jobs=1, progress=False).fit(X, y)
-        yield "ours", target, time.process_time() - start, selector.get_feature_names_out()
+        frame = rows.drop(columns=target)
+        for method, X in (("ours", codes[frame.columns].to_numpy()), ("frame", frame)):
+            start = time.process_time()
+            selector = MarkovBlanket(categorical_features="all", n_jobs=1, progress=False).fit(X, rows[target])
+            yield method, target, time.process_time() - start, frame.columns[selector.get_support()]
 
 
 def f1(found, true):
@@ -57,13 +60,13 @@ def main():
     parser.add_argument("--ours-only", action="store_true", help="take bnlearn's results from the last run")
     options = parser.parse_args()
     methods, records = [*LOCAL_METHODS, "hc", "ours"], []
-    report = Report("blankets", "Network", "Rows", *methods, "Fastest learn.mb", "Ours")
+    report = Report("blankets", "Network", "Rows", *methods, "Fastest learn.mb", "Ours", "Ours, from a DataFrame")
 
     def show(name, n_rows, results):
-        means = results.groupby("method")[["f1", "seconds"]].mean().reindex(methods)
+        means = results.groupby("method")[["f1", "seconds"]].mean().reindex([*methods, "frame"])
         fastest, seconds = means.seconds[LOCAL_METHODS].min(), means.seconds["ours"]
-        scores = ("" if np.isnan(score) else f"{score:.3f}" for score in means.f1)
-        report.row(name, n_rows, *scores, duration(fastest), duration(seconds))
+        scores = ("" if np.isnan(score) else f"{score:.3f}" for score in means.f1[methods])
+        report.row(name, n_rows, *scores, duration(fastest), duration(seconds), duration(means.seconds["frame"]))
         return means.f1["ours"] >= means.f1[LOCAL_METHODS].max() + MARGIN and seconds <= fastest
 
     for name in NETWORKS:

@@ -38,7 +38,7 @@ def calibration(options):
 
 
 def small_trial(case, rng):
-    """The power of a linear model with Benjamini and Hochberg's rule, and ours. 100 of 2,000 genes follow the target."""
+    """The power of a linear model with Benjamini and Hochberg's rule, and ours, on 100 true genes of 2,000."""
     rows, X = np.arange(24), rng.normal(size=(24, 2000))
     y = {"numeric": rng.normal(size=24), "8 against 16": 2.0 * (rows < 8)}.get(case, 2.0 * (rows < 12))
     batch = rows % 3 if case == "3 batches" else np.zeros(24, int)

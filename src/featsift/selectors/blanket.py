@@ -4,13 +4,16 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from featsift.kernels.basics import first_best
 from featsift.kernels.counting.correlation import Neighbours
 from featsift.kernels.counting.information import conditional_relevance
+from featsift.measures.blanket import find_blanket
 from featsift.measures.chance import RELEVANT, critical_deviate
 from featsift.measures.correlation import Correlation
 from featsift.measures.information import Information
+from featsift.measures.orders import put_first
 from featsift.selectors.base import Ranking, Selector, Task, whole_number
 from featsift.selectors.docstrings import with_shared_docs
 from featsift.selectors.search import InformationCriterion, forward
@@ -118,9 +121,13 @@ def eliminate(task: Task, blankets: BlanketLoss) -> list[int]:
 
 @with_shared_docs
 class MarkovBlanket(Selector):
-    """Drop, one at a time, the feature that says least about the class beyond the features most correlated with it.
+    """Keep the target's Markov blanket: the features given which no other tells more, and of which none is spare.
 
-    By default it keeps the better half. `summary()` gives the blanket that each feature had when it was dropped.
+    With no size, it learns a Bayesian network around the target, and keeps the target's parents, children and spouses.
+
+    With a size or `as_published`, it is Koller and Sahami's filter. That drops, one at a time, the feature that says
+    least about the class beyond the features most correlated with it. `blanket_size` and `direction` are the filter's,
+    and as published it keeps the better half. `summary()` gives the reason for each feature.
 
     Parameters
     ----------
@@ -134,7 +141,8 @@ class MarkovBlanket(Selector):
     Attributes
     ----------
     scores_ : ndarray
-        By column: the information lost when it was dropped, in bits.
+        By column: the information lost when it was dropped, in bits. With no size: the evidence for its arc in
+        the network, in bits for each row, and 0 outside the blanket.
     relevance_ : ndarray
         By column: I(feature; target), in bits.
     $attributes
@@ -180,6 +188,9 @@ class MarkovBlanket(Selector):
             raise ValueError(f'direction must be "backward" or "forward", not {self.direction!r}.')
         size = min(whole_number(self.blanket_size, "blanket_size", 0), task.n_columns - 1)
         information = task.information(self.discretizer)
+        self._searched = task.size is None and not self.as_published
+        if self._searched:
+            return self._search(task, information)
         blankets = BlanketLoss(information, task.table.schema.ordered, size)
         if self.direction == "forward":
             order = np.array(forward(task, blankets, task.size_or_half()).order)
@@ -194,6 +205,22 @@ class MarkovBlanket(Selector):
         self._within_chance = p_values > SUMMARY_LEVEL
         return Ranking(order, np.maximum(blankets.losses[order], 0.0), task.size_or_half())
 
+    def _search(self, task: Task, information: Information) -> Ranking:
+        found, self.relevance_ = find_blanket(information, task.forced), information.relevance()
+        self._members = found.partners[:, None]
+        self._within_chance = information.marginal_tests["deviate"] < -ndtri(SUMMARY_LEVEL)
+        kept = put_first(task.forced, found.members)
+        order = put_first(kept, information.descending(self.relevance_))
+        return Ranking(order, found.bits[order], len(kept))
+
+    def _why_searched(self, j: int) -> str:
+        partner = "".join(self._blanket(j))
+        if self.scores_[j] > 0:
+            return f"a spouse: it and the target bear on {partner}" if partner else "a parent or a child of the target"
+        if self._within_chance[j]:
+            return "irrelevant: within chance" if self.relevance_[j] else "irrelevant: no information"
+        return f"covered by {partner}" if partner else "not shown to tell more than the blanket"
+
     def _blanket(self, j: int) -> tuple[str, ...]:
         return tuple(self._schema.names[member] for member in self._members[j] if member >= 0)
 
@@ -202,6 +229,8 @@ class MarkovBlanket(Selector):
         return {"relevance": self.relevance_, "blanket": blankets}
 
     def _why(self, j: int) -> str:
+        if self._searched:
+            return self._why_searched(j)
         given = [member for member in self._members[j] if member >= 0 and self._levels[member] > 1]
         names, loss, alone = (
             " and ".join(filter(None, [", ".join(self._schema.names[given[:-1]]), *self._schema.names[given[-1:]]])),

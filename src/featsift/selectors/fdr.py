@@ -170,7 +170,9 @@ class FDRSelect(Selector):
             return f"associated: {self.directions_[j]}" if picked else "no association shown"
         if names := self._sets[j]:
             more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-            return f"one of these matters ({self._set_probabilities[j]:.0%} sure): {', '.join(names[:MOST_NAMED])}{more}"
+            return (
+                f"one of these matters ({self._set_probabilities[j]:.0%} sure): {', '.join(names[:MOST_NAMED])}{more}"
+            )
         return "matters given the others" if picked else "not shown to matter given the others"
 
 

@@ -47,7 +47,9 @@ def new_chain(posterior: Posterior, most_members: int) -> Chain:
     size = len(posterior.gram)
     tables = np.zeros((most_members + 1, size)), np.zeros((most_members + 1, most_members + 1))
     variances, covariances, line, weights = np.zeros((4, size))
-    return Chain(np.zeros(most_members, np.int64), *tables, variances, covariances, np.zeros(size, np.int64), line, weights)
+    return Chain(
+        np.zeros(most_members, np.int64), *tables, variances, covariances, np.zeros(size, np.int64), line, weights
+    )
 
 
 @inline

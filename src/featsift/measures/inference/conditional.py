@@ -68,7 +68,9 @@ def inclusions(
     probabilities = np.array([result.probabilities for result in results])
     best, each = probabilities.argmax(axis=0), np.arange(table.shape[1])
     taken, alternatives = probabilities[best, each] >= LIKELY, []
-    for found in sorted((found for result in results for found in result.alternatives), key=lambda own: -own.probability):
+    for found in sorted(
+        (found for result in results for found in result.alternatives), key=lambda own: -own.probability
+    ):
         if not taken[found.columns].any():
             taken[found.columns] = True
             alternatives.append(found)

@@ -5,13 +5,13 @@ are and which shapes are common is learnt from the data. Each round looks throug
 could join the present model or replace one of its terms, and samples among those. The last round samples for longer.
 """
 
-from typing import Any, NamedTuple
+import itertools
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from featsift.kernels.sampling.gibbs import EMPTY_PLACES, Posterior, new_chain, sample
-from featsift.measures.inference import shapes
+from featsift.measures.inference.fit import Fit, level_terms
 from featsift.measures.inference.shapes import squares
 from featsift.measures.inference.terms import ALL_LEVELS, LEVEL, PLACES, SHAPES, VALUE, Dictionary, Terms
 from featsift.measures.inference.working import Problem, WorkingModel
@@ -25,44 +25,12 @@ WARM_UP = 15  # draws that each chain discards
 LEAST_SIGNAL = 16.0  # the prior expects a true term's z² to be at least this
 LOG_FURTHER = np.log(0.5)
 SHAPE_PRIOR = np.where(np.isin(np.arange(len(SHAPES)), (VALUE, VALUE + 1, ALL_LEVELS)), 2.0, 0.25)
-LEVEL_RIDGES = 4.0 ** np.arange(-1, 4)  # the noise's variance over that of the levels' effects, all equally likely
 
 
 class Draws(NamedTuple):
     terms: Terms
     members: np.ndarray  # [draw, term], a mask
     log_odds: np.ndarray  # by column of the table: roughly, of its joining the last model
-
-
-class Fit:
-    """The ridge fit of some terms, from which the gain of adding any term, or swapping it in, follows."""
-
-    def __init__(self, model: WorkingModel, lines: np.ndarray, ridge: float) -> None:
-        self.model, self.ridge, self.adjusted = model, ridge, model.adjust(lines)
-        self.precision = np.linalg.inv(self.adjusted @ self.adjusted.T + ridge * np.eye(len(lines)))
-        products = self.adjusted @ model.response
-        self.coefficients = self.precision @ products
-        self.residuals = model.response - self.coefficients @ self.adjusted
-        self.unexplained = model.total - self.coefficients @ products
-        self.variance = self.unexplained / max(model.freedom, 1)
-
-    def gains(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """About the log Bayes factor of adding each term, and of putting it in the place of the best member."""
-        weighed, last = self.model.weigh(lines), lines @ self.model.secant  # cheaper than adjusting every line
-        products = weighed @ self.adjusted[:, :-1].T + last[:, None] * self.adjusted[:, -1]
-        covariances = weighed @ self.residuals[:-1] + last * self.residuals[-1]
-        slopes = products @ self.precision
-        explained = squares(self.model.covariates.coordinates(weighed)) + np.einsum("ij,ij->i", slopes, products)
-        variances, scale = np.maximum(squares(weighed) + last**2 - explained, 0) + self.ridge, 1 / np.diag(self.precision)
-        added = covariances**2 / variances / self.variance + np.log(self.ridge / variances)
-        swapped = (covariances[:, None] + slopes * (self.coefficients * scale)) ** 2
-        swapped /= variances[:, None] + slopes**2 * scale
-        swapped -= self.coefficients**2 * scale
-        return added / 2, swapped.max(axis=1, initial=-np.inf) / self.variance / 2
-
-    def log_ratio(self, explained: np.ndarray) -> np.ndarray:
-        """The log likelihood ratio of explaining so much more of the response."""
-        return -self.model.freedom / 2 * np.log1p(-np.minimum(explained / self.unexplained, 1 - 1e-12))
 
 
 class Regression:
@@ -109,7 +77,9 @@ class Regression:
         self.ridge = min(self._most_ridge(), max(1 / max(size, 1e-300), 1e-7 * self.model.n_free))
 
     def _log_priors(self, about: np.ndarray) -> np.ndarray:
-        return np.log(self.shape_weights[about["shape"]] / (self.dictionary.counts[about["column"]] @ self.shape_weights))
+        return np.log(
+            self.shape_weights[about["shape"]] / (self.dictionary.counts[about["column"]] @ self.shape_weights)
+        )
 
     def _round(self, n_chains: int, n_draws: int) -> Draws:
         fit = Fit(self.model, self.terms.lines[self.members], self.ridge)
@@ -133,7 +103,7 @@ class Regression:
         n_wanted = min(max(self.n_candidates, 2 * len(held)), len(self.log_entries) * PLACES, 4 * CANDIDATES)
         log_entry = self.log_entries[len(set(self.terms.about["column"][self.members]))]
         log_odds, least = np.full(len(self.dictionary.counts), -np.inf), -np.inf
-        pool: list[tuple[Terms, np.ndarray, np.ndarray]] = []
+        pool = [(self.terms.take(np.empty(0, np.int64)), np.empty(0), np.empty(0))]  # terms, log priors and scores
 
         def best_of_pool() -> tuple[Terms, np.ndarray, np.ndarray]:
             parts, priors, scores = zip(*pool, strict=True)
@@ -142,45 +112,17 @@ class Regression:
             best = np.lexsort((*ties, -scores))[:n_wanted]
             return terms.take(best), np.concatenate(priors)[best], scores[best]
 
-        for chunks in (((terms, 0.0) for terms in self.dictionary), self._level_terms()):
-            for terms, correction in chunks:
-                (added, swapped), priors = fit.gains(terms.lines), self._log_priors(terms.about) + correction
-                np.maximum.at(log_odds, terms.about["column"], added + priors + log_entry)
-                scores = (np.maximum(added + log_entry, swapped) + priors).round(4)
-                scores[np.isin(terms.about["number"], held, kind="sort")] = np.inf
-                good = scores >= least
-                pool.append((terms.take(good), priors[good], scores[good]))
-                if sum(len(part[2]) for part in pool) > 2 * n_wanted:
-                    pool = [best_of_pool()]
-                    least = pool[0][2][-1]
+        by_levels = level_terms(self.dictionary, self.model, self.terms.take(self.members), self.ridge)
+        for terms, correction in itertools.chain(((terms, 0.0) for terms in self.dictionary), by_levels):
+            if not len(terms.about):
+                continue
+            (added, swapped), priors = fit.gains(terms.lines), self._log_priors(terms.about) + correction
+            np.maximum.at(log_odds, terms.about["column"], added + priors + log_entry)
+            scores = (np.maximum(added + log_entry, swapped) + priors).round(4)
+            scores[np.isin(terms.about["number"], held, kind="sort")] = np.inf
+            good = scores >= least
+            pool.append((terms.take(good), priors[good], scores[good]))
+            if sum(len(part[2]) for part in pool) > 2 * n_wanted:
+                pool = [best_of_pool()]
+                least = pool[0][2][-1]
         return *best_of_pool()[:2], log_odds
-
-    def _level_terms(self) -> Any:
-        """Yield a term for each column of many levels, and a correction to its log prior.
-
-        A row's value is the shrunken mean residual of the other rows of its level. The term has thus seen the response,
-        and the correction turns its Bayes factor into that of a random effect for each level.
-        """
-        if not self.dictionary.level_codes:
-            return
-        model, units = self.model, self.dictionary.units
-        fit = Fit(model, self.terms.lines[self.members & (self.terms.about["shape"] < LEVEL)], self.ridge)
-        weights = np.ones(units.n_units) if model.roots is None else model.roots
-        by_row = np.array([fit.residuals[:-1] * weights, weights**2])
-        by_row = units.spread(by_row / units.sizes) if units.averaged else by_row
-        for column, codes in sorted(self.dictionary.level_codes.items()):
-            if model.shrinkage is None and units.members is None:
-                sums, sizes = (np.bincount(codes, line) for line in by_row)
-            else:
-                members = model.weigh(units.of(shapes.indicators(codes[None], codes.max() + 1)))
-                sums, sizes = members @ fit.residuals[:-1], members.multiply(members).sum(axis=1)
-            explained = (sums**2 / (sizes + LEVEL_RIDGES[:, None])).sum(axis=1)
-            factors = fit.log_ratio(explained) - np.log1p(sizes / LEVEL_RIDGES[:, None]).sum(axis=1) / 2
-            own = units.spread(by_row @ units.members.T) if units.averaged else by_row
-            others = np.array([np.bincount(codes, line)[codes] for line in by_row]) - own
-            means = others[0] / (np.maximum(others[1], 0) + LEVEL_RIDGES[factors.argmax()])
-            terms = self.dictionary.terms(np.array([column]), PLACES - 1, ALL_LEVELS, means[None])
-            line = model.adjust(terms.lines)
-            variance = squares(line) + self.ridge
-            as_term = fit.log_ratio((line @ fit.residuals) ** 2 / variance) + np.log(self.ridge / variance) / 2
-            yield terms, np.minimum(logsumexp(factors, b=1 / len(factors)) - as_term, 0)

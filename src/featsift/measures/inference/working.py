@@ -67,7 +67,9 @@ class WorkingModel:
         else:  # a sum of squares that equals its many degrees of freedom says that the variance is 1
             self.freedom = self.total = KNOWN_VARIANCE
 
-    def _aim_secant(self, target: np.ndarray, base: np.ndarray, design: Any, fitted: np.ndarray, residuals: Any) -> None:
+    def _aim_secant(
+        self, target: np.ndarray, base: np.ndarray, design: Any, fitted: np.ndarray, residuals: Any
+    ) -> None:
         weighed = Projection(_scale(design, self.roots)).residuals(_scale(fitted[None], self.roots))[0]
         lacking = _deviance(target, base) - _deviance(target, fitted) - weighed @ (weighed + 2 * residuals)
         direction = Projection(design).residuals((expit(fitted) - expit(base))[None])[0]

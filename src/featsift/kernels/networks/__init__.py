@@ -1,0 +1,1 @@
+"""Learning the arcs of a small Bayesian network."""
