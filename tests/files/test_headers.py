@@ -110,6 +110,7 @@ EXPRESSION = {
     + "\n"
     + '!Sample_title\t"one"\t"two"\n' * 30
     + '!series_matrix_table_begin\n"ID_REF"\t"s1"\t"s2"\n"g1"\t1\t2\n"g2"\t3\t4\n!series_matrix_table_end\n',
+    "GEO without its markers": '!Series_title\t"A"\n' * 70 + "ID_REF\ts1\ts2\ng1\t1\t2\ng2\t3\t4\n!end\n",
     "GCT 1.2": "#1.2\n2\t2\nName\tDescription\ts1\ts2\ng1\tna\t1\t2\ng2\ta kinase, maybe\t3\t4\n",
     "GCT 1.3": "#1.3\n2\t2\t2\t0\nid\tpr_is_lm\tgc\ts1\ts2\ng1\t1\t0.4\t1\t2\ng2\t0\t0.5\t3\t4\n",
     "featureCounts": '# Program:featureCounts v2.0.3; Command:"featureCounts" "-a" "genes.gtf"\n'

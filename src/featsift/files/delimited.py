@@ -71,12 +71,10 @@ def _cells_of_any_length() -> Iterator[None]:
 
 def _without_padding(text: str) -> str:
     """A spreadsheet that opens semicolons as commas splits at the decimal commas, and saves short lines padded."""
-    lines = [line for line in _first_lines(text) if line]
-    is_padded = any(line.endswith(",") for line in lines) and len({line.count(",") for line in lines}) == 1
-    if is_padded and any(";" in line and "," not in line.rstrip(",") for line in lines):
-        unpadded = "\n".join(line.rstrip(",") for line in text.split("\n"))
-        if _delimiter(unpadded) == ";":
-            return unpadded
+    lines = _first_lines(text)
+    is_padded = any(line.endswith(",") and ";" in line and "," not in line.rstrip(",") for line in lines)
+    if is_padded and _delimiter("".join(line.rstrip(",") + "\n" for line in lines)) == ";":
+        return "\n".join(line.rstrip(",") for line in text.split("\n"))
     return text
 
 
@@ -90,7 +88,7 @@ def _delimiter(text: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's convention
         return declared[1]
     tabs = [line.count("\t") for line in _first_lines(text) if line and not line.startswith("# ")]
-    if len(tabs) > 1 and min(tabs) == max(tabs) > 0 and ",\t" not in text[:_SAMPLE]:
+    if len(tabs) > 1 and min(tabs) == max(tabs) > 0 and not re.search("[,;]\t|\t[,;]", text[: text.find("\n")]):
         return "\t"  # even if the cells hold many more commas or semicolons, as featureCounts' lists of exons do
     sample = "".join(islice(io.StringIO(text[:_SAMPLE]), HEAD))
     last = sample.rfind('"') if sample.count('"') % 2 else len(sample)

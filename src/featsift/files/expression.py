@@ -9,8 +9,7 @@ from featsift.files.words import is_number, is_word
 # The columns of featureCounts that list a gene's exons: one number for some genes, and several for others.
 EXON_COLUMNS = ["Chr", "Start", "End", "Strand"]
 
-_GEO_START = re.compile(r'^"?!series_matrix_table_begin.*\n', re.MULTILINE)
-_GEO_END = re.compile(r'^"?!series_matrix_table_end', re.MULTILINE)
+_GEO_START = re.compile(r'(?:"?![A-Za-z].*\n(?:\t*\n)*+){2,}+')
 _GCT_START = re.compile(r"#1\.[23][\t ]*\n\d+[\t ]+\d+(?:[\t ]+(\d{1,6})[\t ]+\d+)?[\t ]*\n")
 _COMMENTS = re.compile(r"(?:(?:##|# ).*\n(?=#))*+")  # all but the last, which may be the header
 _ANNOTATION = re.compile(
@@ -31,10 +30,12 @@ class TableText(NamedTuple):
 def table_within(text: str) -> TableText:
     """A text without the lines that describe a GEO series or a GCT table, and without a block of comments."""
     end, n_annotation = len(text), 0
-    if start := _GEO_START.search(text) if text.startswith(("!", '"!')) else None:
-        if not (last := _GEO_END.search(text, start.end())):
-            raise ValueError("it is cut off: the line !series_matrix_table_end is not there.")
-        end = last.start()
+    if start := _GEO_START.match(text):
+        last = text.rfind("\n", 0, -1) + 1
+        if text.startswith(("!", '"!'), last):
+            end = last
+        elif "!series_matrix_table_begin" in start[0]:
+            raise ValueError("it is cut off: its last line is not !series_matrix_table_end.")
         if text.count("\n", start.end(), end) < 2:
             raise ValueError("the series matrix has no values. GEO keeps those of sequencing in supplementary files.")
     elif start := _GCT_START.match(text):
