@@ -88,6 +88,10 @@ def test_two_headers_give_the_real_names_and_the_data(read, caplog, kind):
     assert "are all headers" in caplog.text
 
 
+def test_questions_over_words_alone_are_no_data(read):
+    assert len(read("Q1,Q2\nHow do you feel?,Any pets?\n" + "good,yes\nbad,no\n" * 2)) == 4
+
+
 def test_repeated_names_under_groups_are_joined(read):
     assert list(read("left,left,right,right\nx,y,x,y\n1,2,3,4\n5,6,7,9\n")) == [
         "left x",

@@ -60,7 +60,7 @@ SAVED = {
     "semicolons padded with commas": "".join(
         line + "," * (2 - line.count(",")) + "\n" for line in (GERMAN + ";;;;\n").replace("\n", ";;\n").splitlines()
     ),
-    "semicolons and then commas": (GERMAN + ";;;,\n").replace("\n", ";;,,\n"),
+    "semicolons and then commas": GERMAN.replace("\n", ";;,,\n") + ";;;,,,\n",
     "empty rows": CLEAN.replace("low\n", "low\n\n,,,,\n  \n") + ",,,,\n\n",
     "empty trailing columns": CLEAN.replace("\n", ",,\n"),
     "separator after rows only": CLEAN.replace("low\n", "low,\n").replace("high\n", "high,\n"),

@@ -45,7 +45,7 @@ class GridTypist:
     @cached_property
     def _plain_counts(self) -> set[str]:
         """The columns, of many short ones, that have only a few digits in each cell, and no leading zero."""
-        plain = set()
+        plain: set[str] = set()
         for first in range(0, len(self.grid.names), _SHORT):
             names = self.grid.names[first : first + _SHORT]
             cells = pa.concat_arrays(self.grid.columns[first : first + _SHORT])

@@ -150,7 +150,7 @@ def from_anndata(data: Any) -> Declared:
     table = Declared([*names, *obs.names], obs.index, obs.dense, annotation=obs.names, notes=notes)
     if sparse.issparse(values):
         values.check_format()
-        check_shape(*values.shape, n_sparse=len(names))
+        check_shape(len(obs.index), len(names), n_sparse=len(names))
         table.matrix, table.positions = values, dict(zip(names, range(len(names)), strict=True))
     else:
         check_shape(*values.shape)

@@ -41,6 +41,7 @@ class _Evidence:
     recurring: int = 0  # words that come again below
     over_numbers: list[str] = field(default_factory=list)  # words over numbers or dates
     unseen: int = 0  # numbers over words, and words that never come again where the other words do
+    questions: int = 0  # those of the unseen that are questions
 
 
 def find_header(head: list[list[str]], layout: Layout, first_row: int = 1) -> Header:
@@ -131,6 +132,7 @@ def _compare(row: list[str], below: list[list[str]], missing: Collection[str] = 
                 break  # it is plainly a header
         elif len(set(column)) <= len(column) / 2 and column:
             found.unseen += 1
+            found.questions += "?" in cell
     return found
 
 
@@ -200,7 +202,7 @@ def _is_subheader(found: _Evidence, under_placeholders: bool) -> bool:
         return False
     if under_placeholders:
         return n_unlike + found.unseen >= 2
-    return n_unlike >= 2 or (n_unlike == 1 and found.unseen >= 2)
+    return n_unlike + found.questions >= 2 or (n_unlike == 1 and found.unseen >= 2)
 
 
 def _are_placeholders(names: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,7 @@ class TableFile:
         self.unlisted: list[str] = []  # samples in columns that are not among the `labelled`
         self._ignore = set(as_list(ignore))
         self._ignored_cells: dict[str, Any] = {}
-        with self.naming_the_file():
+        with self._naming_the_file():
             layout = Layout(header, samples_in_columns, self.missing)
             self.source: Any = open_file(self.path, sheet, layout) if self.path else open_table(source)
             self._leave_out_ignored()
@@ -122,7 +122,8 @@ class TableFile:
         """The table, or `only` some columns. `kinds` fixes some columns as "number", "category" or "date"."""
         wanted = set(self.names if only is None else only)
         names = [name for name in self.names if name in wanted]
-        with self.naming_the_file():
+        convert: Callable[[str, Any, str | None], Any]
+        with self._naming_the_file():
             if self.is_typed:
                 columns, convert = self.source.columns(names, sparse), self._retyped
             else:
@@ -188,7 +189,7 @@ class TableFile:
         return retyped(name, column, kind, self.missing)
 
     @contextmanager
-    def naming_the_file(self) -> Iterator[None]:
+    def _naming_the_file(self) -> Iterator[None]:
         """Put the file's name before what is wrong with it."""
         start = f"Cannot read {self.path or self.title}:"
         try:

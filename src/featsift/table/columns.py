@@ -21,9 +21,11 @@ def encode_columns(frame: pd.DataFrame, numbers: list[int], schema: Schema, lear
     lines, width, encode_one = {}, CELLS_AT_ONCE // len(frame), _learn_column if learn else _match_column
     text: dict[Any, list] = defaultdict(list)
     for j, (_, column) in zip(numbers, frame.items(), strict=True):
-        if column.dtype != object or not isinstance(column.array[0], str):  # text is not looked through twice
-            column = plain_column(column)
         kind = column.dtype
+        is_usual = isinstance(kind, pd.CategoricalDtype | pd.StringDtype)
+        if not (is_usual or (kind.type is np.object_ and isinstance(column.array[0], str))):
+            column = plain_column(column)
+            kind = column.dtype
         if (
             width > 1
             and (kind.type is np.object_ or isinstance(kind, pd.StringDtype))

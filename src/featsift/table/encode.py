@@ -79,7 +79,8 @@ def _encode(data: Any, like: Schema | None) -> Table:
     none = np.zeros(n_columns, bool)
     schema = like or Schema(none, np.zeros(n_columns, np.int64), ~none, {}, labels)
     if isinstance(data, pd.DataFrame) or data.dtype.kind not in "biuf":
-        blocks = _frame_blocks(pd.DataFrame(data, copy=False), schema, learn=like is None)
+        frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
+        blocks = _frame_blocks(frame, schema, learn=like is None)
     else:
         if data.dtype.kind == "b" and like is None:
             schema.categorical[:] = True
