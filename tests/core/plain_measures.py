@@ -1,4 +1,4 @@
-"""Slow, obvious measures and filters, written from the papers. Columns are lists with None for a gap."""
+"""Slow, obvious measures and filters, written from the papers. Columns are lists with None if missing."""
 
 from collections import Counter
 from itertools import pairwise
@@ -76,7 +76,7 @@ def apply_cuts(column, cuts):
 
 
 def shared_table(a, b):
-    """The joint table of two columns with the gaps shared out, as {(x, y): weight}."""
+    """The joint table of two columns with the missing values shared out, as {(x, y): weight}."""
     n, known_a, known_b = (
         Counter(zip(a, b, strict=True)),
         [x for x in a if x is not None],
@@ -129,9 +129,9 @@ def forward(n_columns, score, not_first=()):
     """Rank by `score(chosen, candidate)`."""
     order, scores = [], []
     while len(order) < n_columns:
-        offers = {j: score(order, j) for j in range(n_columns) if j not in (order or not_first)}
-        order.append(first_best(offers))
-        scores.append(offers[order[-1]])
+        candidates = {j: score(order, j) for j in range(n_columns) if j not in (order or not_first)}
+        order.append(first_best(candidates))
+        scores.append(candidates[order[-1]])
     return order, scores
 
 
@@ -219,15 +219,15 @@ def relieff(columns, y, n_values, k=10):
     """`n_values` is None for a numeric column."""
 
     def differences(column, v):
-        gap = np.array([value is None for value in column])
-        if gap.all():
+        missing = np.array([value is None for value in column])
+        if missing.all():
             return np.zeros((len(y), len(y)))
         if v is not None:
-            return np.where(gap[:, None] | gap, 1 - 1 / v, [[a != b for b in column] for a in column])
+            return np.where(missing[:, None] | missing, 1 - 1 / v, [[a != b for b in column] for a in column])
         x = np.array(column, dtype=float)
         z = (x - np.nanmin(x)) / ((np.nanmax(x) - np.nanmin(x)) or 1)
-        lone = np.where(gap, 1, np.maximum(z, 1 - z))
-        return np.where(gap[:, None], lone, np.where(gap, lone[:, None], abs(z[:, None] - z)))
+        lone = np.where(missing, 1, np.maximum(z, 1 - z))
+        return np.where(missing[:, None], lone, np.where(missing, lone[:, None], abs(z[:, None] - z)))
 
     by_column = np.array([differences(column, v) for column, v in zip(columns, n_values, strict=True)])
     distance, weights, n = by_column.sum(axis=0), np.zeros(len(columns)), len(y)

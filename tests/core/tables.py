@@ -42,8 +42,8 @@ def outcome(name, X, y, **options):
     return model.predict_proba(X) if name in LEARNERS else model.scores_
 
 
-def awkward(seed, n_rows=70, gaps=True):
-    """A frame with ties, a constant, a copy, a rare value, a many-valued column and gaps, and its classes."""
+def awkward(seed, n_rows=70, missing=True):
+    """A frame with ties, a constant, a copy, a rare value, a many-valued column and missing values, and its classes."""
     rng = np.random.default_rng(seed)
     y = rng.integers(0, 2 + seed % 3, n_rows)
 
@@ -63,7 +63,7 @@ def awkward(seed, n_rows=70, gaps=True):
         "declared": pd.Categorical.from_codes(follows(4, 0.3), list("dcbaz")),
     }
     frame = pd.DataFrame(columns)
-    if gaps:
+    if missing:
         frame = frame.mask(rng.random(frame.shape) < rng.choice([0, 0.1, 0.3], frame.shape[1]))
     frame["copy"] = frame["colour"]
     return frame.iloc[:, rng.permutation(frame.shape[1])], y

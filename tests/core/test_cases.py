@@ -17,7 +17,7 @@ import featsift as fs
 every_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 every_selector = pytest.mark.parametrize("name", SELECTORS)
 WITH_FOLDS = ["Wrapper-NB", "Wrapper-C45", "RankCV", "AutoSelect"]
-NUMERIC_TARGETS = [name for name in SELECTORS if name not in ("ReliefF", "Wrapper-NB", "Wrapper-C45", "RankCV")]
+NUMERIC_TARGETS = [name for name in SELECTORS if name not in ("Wrapper-NB", "Wrapper-C45", "RankCV")]
 
 
 def ranked(name, X, y, **options):
@@ -181,9 +181,9 @@ def test_targets(name):
     X, y = numbers()
     with pytest.raises(ValueError, match="only one class"):
         outcome(name, X, np.zeros(120))
-    for gap in (np.nan, None):
+    for missing in (np.nan, None):
         with pytest.raises(ValueError, match="2 of 120 rows have no label"):
-            outcome(name, X, [gap, gap, *map(str if gap is None else int, y[2:])])
+            outcome(name, X, [missing, missing, *map(str if missing is None else int, y[2:])])
     if name not in NUMERIC_TARGETS:
         with pytest.raises(ValueError, match="the target is numeric"):
             outcome(name, X, y + 0.5)
@@ -201,12 +201,12 @@ def test_tiny_classes_and_samples(name, n_rows):
 
 
 @every_estimator
-def test_every_spelling_of_a_gap(name):
+def test_every_spelling_of_a_missing_value(name):
     X, y = awkward(1)
     X = X.drop(columns="declared")
     expected = outcome(name, X, y)
-    for gap in (None, pd.NA):
-        assert_same(outcome(name, X.astype(object).where(X.notna(), gap), y), expected)
+    for missing in (None, pd.NA):
+        assert_same(outcome(name, X.astype(object).where(X.notna(), missing), y), expected)
     assert_same(outcome(name, X.convert_dtypes(), y), expected)
 
 
@@ -225,7 +225,7 @@ def test_infinity_names_its_column(name):
 
 
 @pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - SELECTORS))
-def test_categories_are_matched_by_value_and_new_ones_are_gaps(name):
+def test_categories_are_matched_by_value_and_new_ones_are_missing(name):
     X, y = numbers()
     X = pd.DataFrame({"word": pd.Categorical([f"v{v}" for v in X[:, 3]]), "code": X[:, 2]})
     model = ESTIMATORS[name](categorical_features=["code"]).fit(X, y)
@@ -277,7 +277,7 @@ def test_folds_as_a_generator_or_a_group_splitter(name):
 def test_a_number_of_folds_honours_groups():
     groups = np.arange(120) // 6
     y = np.random.default_rng(0).integers(0, 2, 20)[groups]
-    wrapper = fs.Wrapper(fs.NaiveBayes(categorical_features="all"))
+    wrapper = fs.Wrapper(fs.NaiveBayes(categorical_features="all"), scoring="accuracy")
     assert wrapper.fit(groups[:, None], y).scores_[0] == 1
     assert wrapper.fit(groups[:, None], y, groups=groups).scores_[0] <= np.bincount(y).max() / 120
 

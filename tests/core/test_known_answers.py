@@ -23,7 +23,8 @@ def order(name, X, y, **options):
 
 
 def kept(name, X, y):
-    return set(FILTERS[name](n_jobs=1).fit(X, y).get_support(indices=True).tolist())
+    size = None if name in WITH_A_STOPPING_RULE else 0.5
+    return set(FILTERS[name](n_features_to_select=size, n_jobs=1).fit(X, y).get_support(indices=True).tolist())
 
 
 def planted(rng, n_rows, n_columns=20):
@@ -165,7 +166,7 @@ def test_strong_columns_of_a_small_sample_are_near_the_top(name, n_rows):
 WHOLE_NUMBERS = {
     "1 to 20, evenly": lambda amount: pd.qcut(amount, 20, labels=False) + 1,
     "1 to 20, rounded": lambda amount: np.rint(10.5 + 1.5 * amount).clip(1, 20).astype(int),
-    "1 to 60": lambda amount: pd.qcut(amount, 60, labels=False) + 1,
+    "1 to 60, rounded": lambda amount: np.rint(30.5 + 6 * amount).clip(1, 60).astype(int),
     "210 prices": lambda amount: 900 + 50 * pd.qcut(amount, 210, labels=False),
 }
 

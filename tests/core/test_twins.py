@@ -82,7 +82,7 @@ def test_transductive_mrmr(seed):
 def test_markov_blanket_with_caching_equals_the_plain_algorithm(seed, size, monkeypatch):
     monkeypatch.setattr(blanket, "SPARE_NEIGHBOURS", seed)  # short lists run out and are made again
     monkeypatch.setattr(blanket, "BLOCK", 4)
-    X, y = awkward(seed, gaps=seed > 1)
+    X, y = awkward(seed, missing=seed > 1)
     columns, ordered = by_bins(X), [values is None for values in vocabularies(X)]
     for direction in ("backward", "forward"):
         expected = plain.markov_blanket(columns, y, ordered, size, direction == "backward")
@@ -90,7 +90,7 @@ def test_markov_blanket_with_caching_equals_the_plain_algorithm(seed, size, monk
 
 
 def words(seed, n_rows=90):
-    """Counts that are mostly 0, with negative values, fractions and gaps among them."""
+    """Counts that are mostly 0, with negative values, fractions and missing values among them."""
     rng = np.random.default_rng(seed)
     y = rng.integers(0, 3, n_rows)
     X = (

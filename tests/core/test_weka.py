@@ -113,7 +113,7 @@ def test_c45(name):
     predicted, probabilities = on_the_fixed_split(tree, X, y)
     if name == "segment":
         # Weka will not split between values within 1e-5, whatever their unit. At one node here that lowers the number
-        # of thresholds that saturation-mean is charged for from 209 to 200, and turns a near tie its way. With that
+        # of thresholds that saturation-mean pays for from 209 to 200, and turns a near tie its way. With that
         # column's close values made equal, the tree is Weka's.
         assert (predicted != theirs["predicted"]).sum() <= 1
         predicted, probabilities = on_the_fixed_split(

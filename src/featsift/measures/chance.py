@@ -54,8 +54,15 @@ class AdjustedInformation(Information):
     as_published = False
 
     def relevance(self) -> np.ndarray:
-        excess = self.marginal_tests["bits"] - self.marginal_tests["chance"]
-        excess[(excess < NOISE_BITS) | (self.marginal_tests["chi_squared"] == 0)] = 0.0
+        tests, trends = self.marginal_tests, self.stored.trends
+        chance = tests["chance"]
+        if self.stored.by_mdl and len(trends):  # every cut after a column's first has paid for itself already
+            n_parts = np.maximum(self.levels - 1, 1)
+            chance = np.where(
+                trends["fingerprint"] > 0, chance * np.minimum((1 + self.has_missing) / n_parts, 1), chance
+            )
+        excess = tests["bits"] - chance
+        excess[(excess < NOISE_BITS) | (tests["chi_squared"] == 0)] = 0.0
         return excess
 
     def gain(self) -> np.ndarray:
@@ -70,7 +77,7 @@ class AdjustedInformation(Information):
         freedom, variance = tests["freedom"], 2 / (9 * np.maximum(tests["freedom"], 1))
         least = np.maximum(freedom, 1) * ((1 - variance + critical * np.sqrt(variance)) ** 3 - 1)  # Wilson-Hilferty
         shrinkage = np.maximum(1 - (least / (tests["chi_squared"] - freedom)) ** 2, 0)
-        out[passed] = np.maximum(tests["bits"] - tests["chance"], 0) * shrinkage
+        out[passed] = self.relevance()[passed] * shrinkage
         return out
 
     def class_uncertainty(self) -> np.ndarray:

@@ -32,24 +32,26 @@ class Cuts(NamedTuple):
     start: np.ndarray  # column j has values[start[j]:start[j + 1]]
     as_is: np.ndarray  # mask: columns whose values are already the levels
     trends: np.ndarray  # TREND by column, or empty if the rule does not measure them
+    by_mdl: bool = False
 
     @staticmethod
     def join(parts: "list[Cuts]") -> "Cuts":
         fields = ((part.values, np.diff(part.start), part.as_is, part.trends) for part in parts)
         values, sizes, as_is, trends = map(np.concatenate, zip(*fields, strict=True))
-        return Cuts(values, starts(sizes), as_is, trends)
+        return Cuts(values, starts(sizes), as_is, trends, parts[0].by_mdl)
 
     def between(self, first: int, stop: int) -> "Cuts":
-        return Cuts(self.values, self.start[first : stop + 1], self.as_is[first:stop], self.trends[first:stop])
+        own = slice(first, stop)
+        return self._replace(start=self.start[first : stop + 1], as_is=self.as_is[own], trends=self.trends[own])
 
     @property
     def points(self) -> Points:
         return Points(self.values, self.start)
 
 
-def bins_for(n_rows: int, n_classes: int = 1) -> int:
-    """Up to five bins, and no more than leave five rows for each cell of two columns, or of a column and the class."""
-    return int(max(2, min((n_rows / ROWS_PER_CELL) ** 0.5, n_rows / (ROWS_PER_CELL * n_classes), MOST_BINS)))
+def bins_for(n_rows: int) -> int:
+    """Up to five bins, and no more than leave five rows for each cell of a pair of columns."""
+    return int(np.clip(np.sqrt(n_rows / ROWS_PER_CELL), 2, MOST_BINS))
 
 
 @functools.lru_cache(maxsize=2)
@@ -89,7 +91,7 @@ class Rule:
         if not as_is.all():
             self._find(ranks, ~as_is, found)
         start = starts(found.n_cuts)
-        return Cuts(found.cuts[: start[-1]].copy(), start, as_is, trends)
+        return Cuts(found.cuts[: start[-1]].copy(), start, as_is, trends, self.by_mdl)
 
     def _find(self, ranks: Ranks, which: np.ndarray, out: Found) -> None:
         n_rows, n_classes, table = self.n_rows, self.n_classes, n_log_n(self.n_rows)
@@ -99,7 +101,7 @@ class Rule:
         if self.by_mdl:
             mdl_cuts(ranks, self.sample, which, self.rule == "mdl", least_trend, table, space, out)
         else:
-            n_bins = bins_for(n_rows, n_classes) if self.rule == "bins" else int(self.rule)
+            n_bins = bins_for(n_rows) if self.rule == "bins" else int(self.rule)
             # A cut that follows the labels must also pay for naming its column, so that noise very seldom gets one.
             least_saving = float(np.log2(max(self.n_columns, 100))) if self.rule == "bins" else np.inf
             quantile_cuts(ranks, self.sample, which, n_bins, (least_trend, least_saving), table, space, out)

@@ -32,6 +32,7 @@ class Levels(NamedTuple):
     coded: Coded
     numbers: Points | None  # what each level of a column without missing values stands for; None if the level itself
     trends: np.ndarray  # as in `Cuts`
+    by_mdl: bool
     first_rows: np.ndarray  # by group of stored rows: the first row of the table that is in it
 
 
@@ -56,7 +57,7 @@ def code_table(
     order = np.argsort(groups.astype(np.min_scalar_type(classes.n_classes + 1)), kind="stable").astype(np.uint32)
 
     def levels(coded: Coded, numbers: Points | None, trends: np.ndarray) -> Levels:
-        return Levels(coded, numbers, trends, order[coded.bounds[0, :-1]])
+        return Levels(coded, numbers, trends, cutter.by_mdl, order[coded.bounds[0, :-1]])
 
     # Small whole numbers that need no cuts are their own levels, and go straight into the store.
     if (as_is.all() or most_values > 0) and (matrix := as_bytes(whole, work)) is not None:
