@@ -66,7 +66,7 @@ def test_reuters_takes_documents_of_one_topic_and_words_of_the_text(tmp_path):
 
 def test_rare_words_are_judged_by_training_rows_alone():
     presence = sparse.csr_array([[1, 1], [1, 0], [0, 1], [0, 1]])
-    data = Dataset(presence, classes([0, 1, 0, 1]), 2, words=("a", "b"), min_rows=2)
+    data = Dataset(presence, classes([0, 1, 0, 1]), 2, sparse_names=("a", "b"), min_rows=2)
     assert [data.columns_for(rows).tolist() for rows in data.split] == [[0], [1]]
 
 

@@ -70,6 +70,8 @@ class TableModel(TableEstimator):
     def _fit(self, table: Table, target: Target, labels: np.ndarray, sample_weight: Any) -> Self:
         model = clone(self.estimator)
         boosted = isinstance(model, HistGradientBoostingClassifier | HistGradientBoostingRegressor)
+        if boosted and not target.is_numeric:  # a leaf must be able to hold a rare class alone
+            model.min_samples_leaf = min(model.min_samples_leaf, int(np.sort(np.bincount(target.codes))[-2]))
         self._inputs: ModelInputs | None = None
         if table.is_sparse and table.shape[1] > NARROW:
             self._learn_sparse(table, model.min_samples_leaf if boosted else None)
@@ -179,11 +181,12 @@ def default_model(name: str, *, numeric: bool, n_rows: int) -> TableClassifier |
     if name == "linear":
         return TableRegressor(RidgeCV(PENALTIES)) if numeric else TableClassifier(LogisticRegression(max_iter=300))
     many = n_rows >= MANY_ROWS
+    least_leaf = 20 if n_rows >= (MANY_ROWS if numeric else FEW_ROWS) else min(5, max(1, n_rows // 8))
     settings = {
         "max_iter": 60 if many else 30,
         "max_leaf_nodes": 24 if many else 12,
-        "max_bins": 255 if many else 63,
-        "min_samples_leaf": 20 if n_rows >= FEW_ROWS else min(5, max(1, n_rows // 8)),
+        "max_bins": 255 if many or numeric else 63,  # squared errors lie in the tails, which need fine bins and leaves
+        "min_samples_leaf": least_leaf,
         "learning_rate": 0.2,
         "l2_regularization": 1.0,
         "early_stopping": False,

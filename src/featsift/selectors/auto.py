@@ -1,92 +1,95 @@
 """A selector that needs neither a method nor a size."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
+import pandas as pd
+from sklearn.utils import check_random_state
 
-from featsift.kernels.basics import descending
-from featsift.kernels.counting.information import MINIMUM
+from featsift.kernels.work import Work
 from featsift.learners.base import Learner
-from featsift.learners.bayes import NaiveBayes
 from featsift.learners.folds import Folds, make_folds
-from featsift.learners.subsets import best_size, comparable, prefix_scores
-from featsift.measures.discretize import as_levels
+from featsift.learners.models import MODEL_NAMES, TargetScale
+from featsift.learners.subsets import target_for
 from featsift.measures.orders import put_first
-from featsift.selectors.base import Ranking, Task, by_score
-from featsift.selectors.cfs import Merit
-from featsift.selectors.components import PrincipalComponents
-from featsift.selectors.lazy import Lazy
-from featsift.selectors.relieff import relief_weights
-from featsift.selectors.search import forward
-from featsift.selectors.wrapper import LearnerSelector
+from featsift.selectors.automatic import rows
+from featsift.selectors.automatic.candidates import Candidates, make_candidates
+from featsift.selectors.automatic.pool import Pool, Sample, make_pool
+from featsift.selectors.automatic.ranking import gains_along, rank_members, style_for
+from featsift.selectors.automatic.sizes import RankedFold, SizeSearch, search_sizes, thread_pools
+from featsift.selectors.base import Ranking, Selector, Task
 from featsift.table.encode import encode
-from featsift.table.estimator import TableEstimator
 from featsift.table.target import Target
 
-DEPTH = 100  # how far the forward searches go; gain orders the rest
-N_NEIGHBOURS, N_PROBES = 10, 300
-EVERY_SIZE_UP_TO, SIZE_GROWTH = 30, 1.25
-PRICE_OF_ALL = 0.01  # the score that keeping every feature must earn over keeping none
-CLEAR_LEAD = 2.0  # in standard errors over the folds
+RANKING_NS = 1e8
 
 
-class _Ridge(RegressorMixin, TableEstimator):
-    """Ridge regression on a `Table`, whose categories become indicators even where they are written as numbers."""
+class AutoSelect(Selector):
+    """Choose the features, and how many, for the model that will use them.
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self.model_ = make_pipeline(PrincipalComponents("all"), RidgeCV(np.logspace(-1, 5, 7))).fit(X, y)
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.model_.predict(X)
-
-
-def typical_ranks(task: Task, random_state: Any) -> np.ndarray:
-    """Return two lines of ranks by column: the geometric mean of four methods' ranks, and ReliefF's alone."""
-    information = task.information("mdl")
-    weights = relief_weights(task.table, as_levels(task.target), N_NEIGHBOURS, N_PROBES, random_state, task.work)
-    gains, depth = information.shared_gain(), min(task.n_columns, len(task.forced) + DEPTH)
-    by_weight = by_score(task, weights).order
-    by_gain = by_weight[descending(gains[by_weight])]  # MDL leaves many columns tied at 0, and ReliefF orders those
-    orders = [by_weight, by_gain]
-    for criterion in (Merit(information), Lazy(information, MINIMUM)):
-        head = np.array(forward(task, criterion, depth).order)
-        head = head[gains[head] > 0]
-        orders.append(put_first(head, by_gain))
-    ranks = 1.0 + np.argsort(orders, axis=1)
-    return np.array([np.exp(np.log(ranks).mean(axis=0)), ranks[0]])
-
-
-def sizes_between(least: int, most: int) -> np.ndarray:
-    sizes = [least]
-    while sizes[-1] < most:
-        sizes.append(min(most, sizes[-1] + 1 if sizes[-1] < EVERY_SIZE_UP_TO else int(sizes[-1] * SIZE_GROWTH)))
-    return np.array(sizes)
-
-
-class AutoSelect(LearnerSelector):
-    """Combine gain, CFS, CMIM and ReliefF into one ranking, and choose the size by cross-validation.
-
-    The features are ranked again inside each fold, so wide data does not fool the choice. ReliefF's ranking alone is
-    used if it does clearly better, as it does when features matter only together.
+    Every column is screened alone and in pairs. The best 400 are ranked by elimination with boosted trees and by
+    stepwise regression, and each of the first places goes to the contender that lowers the held-out error most. The
+    size is the one at which the model cross-validates best, with the features ranked again inside each fold.
 
     Parameters
     ----------
-    estimator : classifier, regressor or None
-        The learner to select for. None means naive Bayes, or ridge regression for a numeric target.
-    cv, scoring, random_state
-        As for `Wrapper`.
+    estimator : "trees", "linear", classifier, regressor or None
+        The model to select for. None and "trees" mean boosted trees, and "linear" logistic or ridge regression.
+    n_features_to_select : int, float, "all" or None
+        A count, a fraction of the columns, or all of them. None chooses the size, which takes most of the time.
+    cv : int, splitter or iterable of splits
+        The folds that choose the size. A number gives shuffled, stratified folds that keep `groups` whole.
+    sizes : list of int or None
+        The only sizes to choose among, in which a group of columns counts once. One that is too large means all.
+    scoring : str, callable or None
+        The score that chooses the size. None is R² for a numeric target. For classes it is AUC with "trees" and
+        "linear", and with an estimator accuracy, or held-out information if one class has most of the rows.
+    random_state : int, RandomState or None
+        Seeds the folds and the search.
     target_type : "auto", "classes" or "numeric"
         Read only when there is no estimator to say.
+    feature_groups : lists of columns, a dict of such lists, a label for each column, or None
+        Columns that stay or go together, such as the indicators of one category. A column that is in no list, or whose
+        label is None, stands alone.
+    categorical_features : "from_dtype", "all", or column names, numbers or a mask
+        Columns of numbers to take as categories. Text, booleans and Categoricals always are.
+    always_keep : column names, numbers or a mask
+        Ranked first, with the rest of their groups, and counted in the size.
+    n_jobs : int or None
+        Threads. None uses every core; the result is the same for any number.
+    progress : bool
+        Whether a fit that passes two seconds shows a bar.
 
     Attributes
     ----------
+    order_ : ndarray
+        All column numbers, best first. The first `n_features_` are kept.
+    n_features_ : int
+        How many are kept.
+    scores_ : ndarray
+        By column, 1 / its rank.
+    gains_ : ndarray
+        By column, the share of the target's variance (for classes, of the Brier score) that it explained on held-out
+        rows when it was added; NaN for those that are not kept. A group's columns share its gain equally.
     sizes_, cv_scores_ : ndarray
-        The sizes tried, and their scores.
+        The sizes tried, and their scores. A size that was given is not scored: its score is NaN.
+    n_features_in_ : int
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray
+        Their names, if they are all text.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(500, 20))
+    >>> y = X[:, 3] * X[:, 7] > 0  # neither column tells anything alone
+    >>> AutoSelect().fit(X, y).get_support(indices=True).tolist()
+    [3, 7]
+    >>> AutoSelect("linear", 2).fit(X, 2 * X[:, 5] - X[:, 0]).summary()["gain"].head(2).round(1).to_dict()
+    {'x5': 0.8, 'x0': 0.2}
     """
 
     def __init__(
@@ -94,10 +97,12 @@ class AutoSelect(LearnerSelector):
         estimator: Any = None,
         n_features_to_select: int | float | str | None = None,
         *,
-        cv: Any = 10,
+        cv: Any = 5,
+        sizes: Sequence[int] | None = None,
         random_state: Any = 0,
         scoring: Any = None,
         target_type: str = "auto",
+        feature_groups: Any = None,
         categorical_features: Any = "from_dtype",
         always_keep: Any = None,
         n_jobs: int | None = None,
@@ -106,47 +111,94 @@ class AutoSelect(LearnerSelector):
         self.estimator = estimator
         self.n_features_to_select = n_features_to_select
         self.cv = cv
+        self.sizes = sizes
         self.random_state = random_state
         self.scoring = scoring
         self.target_type = target_type
+        self.feature_groups = feature_groups
         self.categorical_features = categorical_features
         self.always_keep = always_keep
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _target(self, y: Any) -> Target:
-        return Target.from_data(y, self.target_type) if self.estimator is None else super()._target(y)
-
-    def _curves(self, task: Task, folds: Folds) -> np.ndarray:
-        """Return the scores [ranking, fold, size]."""
-        estimator, curves = self.estimator, np.empty((2, len(folds), len(self.sizes_)))
-        if estimator is None:
-            estimator = NaiveBayes() if task.target.n_classes else _Ridge()
-        for k in task.work.steps(len(folds), "cross-validating"):
-            inner = replace(task, table=task.table.take(folds[k][0]), target=task.target.take(folds[k][0]))
-            for curve, ranks in zip(curves, typical_ranks(inner, self.random_state), strict=True):
-                asked = by_score(task, -ranks).order, folds[k : k + 1], self.sizes_, self.scoring
-                curve[k] = prefix_scores(estimator, task.table, task.target, *asked, task.work)
-        return curves
-
-    def _rank(self, task: Task) -> Ranking:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Rank the columns of X. Rows of one of the `groups` are never on both sides of a split."""
+        task = self._task(X, y)
         if isinstance(self.estimator, Learner):
             task = replace(task, table=encode(task.table, self.estimator.categorical_features))
-        self.sizes_ = sizes_between(task.size or max(len(task.forced), 1), task.size or task.n_columns)
-        folds = make_folds(self.cv, task.target, task.groups, self.random_state)
-        curves = self._curves(task, folds)
-        scored = np.isfinite(comparable(curves)).any(axis=(0, 2))  # such as AUC, which one class leaves undefined
-        curves = curves[:, scored]
-        means = np.average(curves, axis=1, weights=np.array([len(test) for _, test in folds])[scored])
-        padded = np.pad(means, ((0, 0), (1, 1)), mode="edge")
-        smooth = (padded[:, :-2] + 4 * means + padded[:, 2:]) / 6
-        prices = PRICE_OF_ALL * self.sizes_ / task.n_columns
-        best = [best_size(own - prices) - 1 for own in smooth]
-        lead = (curves - prices)[1, :, best[1]] - (curves - prices)[0, :, best[0]]
-        chosen = int(len(lead) > 2 and lead.mean() > CLEAR_LEAD * lead.std(ddof=1) / np.sqrt(len(lead)) + 1e-12)
-        self.cv_scores_, self._by_relief = means[chosen], bool(chosen)
-        ranking = by_score(task, 1 / typical_ranks(task, self.random_state)[chosen])
-        return ranking._replace(n_kept=self.sizes_[best[chosen]])
+        if groups is not None and len(groups) != len(task.target):
+            raise ValueError(f"groups has {len(groups)} entries, but there are {len(task.target)} rows.")
+        with thread_pools().limit(limits=1):  # the last digits of a matrix product can depend on its threads
+            return self._fit(rows.WeightedTask(**vars(task) | {"groups": groups}, sample_weight=sample_weight))
+
+    @property
+    def _model(self) -> Any:
+        model = "trees" if self.estimator is None else self.estimator
+        if not (model in MODEL_NAMES if isinstance(model, str) else hasattr(model, "fit")):
+            raise ValueError(f'estimator must be "trees", "linear" or an estimator, not {model!r}.')
+        return model
+
+    def _target(self, y: Any) -> Target:
+        return Target.from_data(y, self.target_type) if isinstance(self._model, str) else target_for(self._model, y)
+
+    def _rank(self, task: Any) -> Ranking:
+        candidates = make_candidates(task.table.schema, self.feature_groups, task.forced)
+        groups = None if task.groups is None else pd.factorize(np.asarray(task.groups), use_na_sentinel=False)[0]
+        sample = Sample(task.table, task.target, rows.checked_weights(task.sample_weight, task.target), groups)
+        folds = [] if task.size else make_folds(self.cv, task.target, task.groups, self.random_state)
+        sample, folds = rows.spell_out_counts(sample, folds)
+        seed, style = int(check_random_state(self.random_state).randint(2**31)), style_for(self._model)
+
+        pool = _pool_of(sample, np.arange(len(sample.target)), candidates, seed, task)
+        order, search = rank_members(pool, style, seed, Work(self.n_jobs), thorough=True)
+        ranked = pool.in_full(order)
+        if task.size:
+            kept = candidates.fitting(ranked, task.size)
+            self.sizes_, self.cv_scores_ = np.array([candidates.widths[kept].sum()]), np.full(1, np.nan)
+        else:
+            found = self._search_sizes(sample, folds, candidates, seed, task)
+            self.sizes_, self.cv_scores_ = np.cumsum(candidates.widths[ranked])[found.sizes - 1], found.scores
+            kept = ranked[: found.best]
+
+        gains = np.full(len(ranked), np.nan)
+        gains[kept] = gains_along(search, pd.Index(pool.members).get_indexer(kept))
+        self.gains_ = (gains / candidates.widths)[candidates.of_column]
+        first_columns = np.unique(candidates.of_column, return_index=True)[1][pool.members].tolist()
+        self._partners = {first_columns[member]: first_columns[other] for member, other in pool.partners.items()}
+        columns = put_first(task.forced, candidates.columns(put_first(kept, ranked)))
+        return Ranking(columns, 1 / np.arange(1, len(columns) + 1), candidates.widths[kept].sum())
+
+    def _search_sizes(self, sample: Sample, folds: Folds, candidates: Candidates, seed: int, task: Task) -> SizeSearch:
+        if not folds:
+            raise ValueError("No fold has rows with a weight above zero on both sides.")
+        if isinstance(self.cv, Integral):
+            folds = rows.enough_folds(folds, sample.target)
+        by_auc = isinstance(self._model, str) and self.scoring is None  # which the classes' shares do not change
+        sample, folds = rows.bounded_folds(sample, folds, seed, balance=by_auc)
+
+        def rank(k: int) -> RankedFold:
+            pool = _pool_of(sample, folds[k][0], candidates, seed, task)
+            order, _ = rank_members(pool, style_for(self._model), seed, Work(1), thorough=False)
+            return RankedFold(*folds[k], pool.in_full(order))
+
+        ranked = task.work.each(rank, len(folds), RANKING_NS, "ranking in folds")
+        return search_sizes(self._model, self.scoring, self.sizes, sample, ranked, candidates, task.work)
+
+    def _details(self) -> dict[str, Any]:
+        return {"gain": self.gains_}
 
     def _why(self, j: int) -> str:
-        return f"{'ReliefF ranks it' if self._by_relief else 'four methods rank it about'} {1 / self.scores_[j]:.3g}"
+        gain = self.gains_[j]
+        if np.isnan(gain):
+            return "adds too little to those before it"
+        why = f"explains {gain:.1%} more of the target" if gain >= 0.0005 else "adds little by itself"
+        return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if j in self._partners else why
+
+
+def _pool_of(sample: Sample, some: np.ndarray, candidates: Candidates, seed: int, task: Task) -> Pool:
+    some = rows.at_most(some, sample.target, seed, balance=True)
+    if not np.array_equal(some, np.arange(len(sample.target))):
+        sample = sample.take(some)
+    if sample.target.is_numeric:
+        sample = sample._replace(target=Target(TargetScale.of(sample.target.codes).forward(sample.target.codes), None))
+    return make_pool(sample, candidates, seed, task.work)

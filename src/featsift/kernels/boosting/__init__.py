@@ -1,0 +1,1 @@
+"""AutoSelect's search: binning once, scoring every column against residuals, and trying all pairs."""

@@ -1,0 +1,133 @@
+"""Searches that ask boosted trees."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featsift.kernels.boosting.stages import MOST_BINS, SPLIT, Binned, Boosting, Stages, boost, split_gains
+from featsift.kernels.work import Work
+from featsift.learners.models import FEW_ROWS
+from featsift.selectors.automatic.pool import Pool
+from featsift.selectors.automatic.screening import bin_table
+from featsift.table.encode import encode
+
+DEPTH = 4
+N_FOLDS = 3
+SHARE_OFFERED = 0.4  # of the inputs, to each tree of an elimination
+HALVE_DOWN_TO, SHARE_KEPT = 40, 0.85  # an elimination halves the members at first, and then drops a few at a time
+REFINED = 60  # how many members `spread_credit` ranks a second time
+
+
+class Schedule(NamedTuple):
+    n_trees: int
+    rate: float
+
+
+ELIMINATING, SPREADING = Schedule(24, 0.25), Schedule(50, 0.1)
+FITTING, EXTENDING = Schedule(9, 0.4), Schedule(5, 0.4)
+
+
+class HeldOut(NamedTuple):
+    """A subset's fits on the folds."""
+
+    residuals: np.ndarray  # [row, output], each row's from trees that did not see it
+    raws: list[np.ndarray]  # by fold, the predictions from which further trees can go on
+
+
+def new_fit(data: Binned) -> Boosting:
+    """Return a fit with no tree yet, which predicts the training rows' mean."""
+    (n_rows, n_outputs), n_train, n_leaves = data.outputs.shape, len(data.weights), 1 << DEPTH
+    start = data.weights @ data.outputs[:n_train] / data.weights.sum()
+    if data.logistic:
+        start = np.log((start * n_train + 0.5) / ((1 - start) * n_train + 0.5))
+    return Boosting(
+        gains=np.zeros(len(data.bins)),
+        raw=np.tile(start, (n_rows, 1)),
+        residuals=np.empty((n_rows, n_outputs)),
+        gradients=np.empty((n_train, n_outputs + 1)),
+        node=np.empty(n_rows, np.uint32),
+        histogram=np.empty((n_leaves // 2 * MOST_BINS, n_outputs + 1)),
+        totals=np.empty((n_leaves, n_outputs + 1)),
+        curvatures=np.empty((n_leaves, n_outputs)),
+        splits=np.empty(n_leaves, SPLIT),
+    )
+
+
+class BoostedSearch:
+    """Boosted trees on subsets of a pool, whose inputs are binned once."""
+
+    def __init__(self, pool: Pool, seed: int, work: Work) -> None:
+        self.pool, self.rng, self.work = pool, np.random.default_rng(seed), work
+        few = len(pool.weights) < FEW_ROWS
+        bins, n_bins = bin_table(encode(pool.inputs.T), MOST_BINS // 2 if few else MOST_BINS, work)
+        self.all_rows = Binned(bins, n_bins, pool.outputs, pool.weights, pool.logistic)
+        self.least_leaf = float(min(5, max(1, len(pool.weights) // 8)) if few else 15)
+        if pool.logistic:  # a leaf must be able to hold a rare class alone
+            self.least_leaf = min(self.least_leaf, np.sort([0, *np.bincount(pool.target.codes)])[-2] / 2)
+        places = np.arange(len(pool.weights)) % N_FOLDS
+        self.subsamples = [self.all_rows._replace(weights=pool.weights * (places != k)) for k in range(N_FOLDS)]
+        self.tested, self.folds = [], []
+        for tested in (pool.parts % N_FOLDS == fold for fold in range(N_FOLDS)):
+            if tested.any() and not tested.all():
+                rows = np.argsort(tested, kind="stable")
+                self.tested.append(np.flatnonzero(tested))
+                self.folds.append(
+                    Binned(bins.take(rows, axis=1), n_bins, pool.outputs[rows], pool.weights[~tested], pool.logistic)
+                )
+
+    def _boost(self, sets: list[Binned], offers: list[np.ndarray], rate: float, raws: Any = None) -> list[Boosting]:
+        """Fit each set of rows, with the inputs [tree, k] that are offered to it."""
+
+        def fit_one(k: int) -> Boosting:
+            fit = new_fit(sets[k]) if raws is None else new_fit(sets[k])._replace(raw=raws[k].copy())
+            boost(sets[k], Stages(offers[k], DEPTH, self.least_leaf, rate), fit)
+            return fit
+
+        return self.work.each(fit_one, len(sets), DEPTH * self.pool.outputs.size * offers[0].size, "boosting")
+
+    def _by_gain(self, members: np.ndarray, sets: list[Binned], schedule: Schedule, n_offered: Any) -> np.ndarray:
+        """Order some members by the gain of their splits, beside those that must be kept."""
+        inputs = np.flatnonzero(self.pool.inputs_of([*range(self.pool.n_forced), *members]))
+        draws = (self.rng.permuted(np.tile(inputs, (schedule.n_trees, 1)), axis=1) for _ in sets)
+        offers = [np.sort(drawn[:, : int(n_offered(len(inputs)))]) for drawn in draws]
+        gains = np.sum([fit.gains for fit in self._boost(sets, offers, schedule.rate)], axis=0)
+        shares = np.bincount(self.pool.owners.ravel(), np.repeat(gains, 2)) / (gains.sum() or 1.0)
+        return members[np.argsort(-shares[members].round(9), kind="stable")]
+
+    def eliminate(self, rows: Binned) -> np.ndarray:
+        """Return the members, best first, by refitting as those with the least gain are dropped."""
+        order = np.arange(len(self.pool.members))
+        left = order[self.pool.n_forced :]
+        while len(left) > 1:
+            left[:] = self._by_gain(left, [rows], ELIMINATING, lambda n: max(3, SHARE_OFFERED * n))
+            left = left[: min(max(len(left) // 2, HALVE_DOWN_TO), int(SHARE_KEPT * len(left)))]
+        return order
+
+    def spread_credit(self) -> np.ndarray:
+        """Return the members, best first, by slow trees on few inputs each. As in a forest, near copies all score."""
+        order = np.arange(len(self.pool.members))
+        free = order[self.pool.n_forced :]
+        for left in [free, free[:REFINED]] if len(free) > 2 * REFINED else [free]:
+            left[:] = self._by_gain(left, self.subsamples, SPREADING, lambda n: n**0.5 + 1)
+        return order
+
+    def held_out(self, members: list[int], after: HeldOut | None = None) -> HeldOut:
+        """Fit a subset on each fold: afresh, or with a few more trees `after` a fit to a part of it."""
+        schedule, residuals = FITTING if after is None else EXTENDING, np.zeros_like(self.pool.outputs)
+        if not self.folds:
+            return HeldOut(residuals, [])
+        offered = np.tile(np.flatnonzero(self.pool.inputs_of(members)), (schedule.n_trees, 1))
+        fits = self._boost(self.folds, [offered] * len(self.folds), schedule.rate, after and after.raws)
+        for tested, fit in zip(self.tested, fits, strict=True):
+            residuals[tested] = fit.residuals[-len(tested) :]
+        return HeldOut(residuals, [fit.raw for fit in fits])
+
+    def residuals(self, members: list[int]) -> np.ndarray:
+        return self.held_out(members).residuals
+
+    def by_best_split(self, residuals: np.ndarray) -> np.ndarray:
+        """Return the members, best first, by the gain of one split of some residuals."""
+        data, best = self.all_rows._replace(outputs=residuals, logistic=False), np.zeros(len(self.pool.members))
+        split_gains(data, self.least_leaf, fit := new_fit(data))
+        np.maximum.at(best, self.pool.owners.ravel(), np.repeat(fit.gains, 2))
+        return np.argsort(-best.round(9), kind="stable")

@@ -1,0 +1,111 @@
+"""From the searches' orders to one ranking."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from featsift.kernels.work import Work
+from featsift.learners.encoded import Encoded
+from featsift.learners.models import FEW_ROWS, TableModel
+from featsift.measures.orders import put_first
+from featsift.selectors.automatic.boosted import BoostedSearch, HeldOut
+from featsift.selectors.automatic.linear import LinearSearch
+from featsift.selectors.automatic.pool import Pool
+from featsift.selectors.automatic.sizes import ladder, share_outranked
+
+Search = BoostedSearch | LinearSearch
+
+DEPTH = 30  # the places that are searched one at a time
+CONTESTED = 12  # the places that go to the best of several contenders
+REFITTED = 3  # for the first places each contender is fitted afresh, and later it only adds to the fit so far
+N_BY_RESIDUALS = 2  # contenders that are named by the held-out residuals
+MARGIN = 0.3  # in standard errors: how much better than the favourite another contender must be
+DAMPING = 3.0  # a merge gives the rank r, from 0, the weight 1 / (DAMPING + r)
+
+
+def style_for(estimator: Any) -> str:
+    """Return "linear" or "trees", whichever searches suit a model better."""
+    if isinstance(estimator, str):
+        return estimator
+    if isinstance(estimator, Pipeline | Encoded | TableModel):
+        return style_for(estimator[-1] if isinstance(estimator, Pipeline) else estimator.estimator)
+    name = type(estimator).__name__
+    linear = "linear_model" in type(estimator).__module__ or name.startswith("Linear")
+    return "linear" if linear or getattr(estimator, "kernel", None) == "linear" else "trees"
+
+
+def merge(pool: Pool, orders: list[np.ndarray], weights: list[float]) -> np.ndarray:
+    """Order the members by their weighted reciprocal ranks. Only the first order speaks for members of pairs."""
+    votes, paired = 1 / (DAMPING + np.argsort(orders, axis=1)), list(pool.partners)
+    votes[:, paired] = votes[0, paired]
+    return put_first(np.arange(pool.n_forced), np.argsort(-np.dot(weights, votes).round(12), kind="stable"))
+
+
+def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) -> tuple[np.ndarray, Search]:
+    """Return the members, best first, and the search that speaks for the model.
+
+    With many rows, held-out errors can tell good contenders from lucky ones, and a thorough ranking lets them decide.
+    With few they cannot, and it averages over eliminations on parts of the rows instead.
+    """
+    linear = LinearSearch(pool)
+    stepwise = linear.stepwise(DEPTH)
+    if style == "linear":
+        return stepwise, linear
+    boosted = BoostedSearch(pool, seed, work)
+    orders = [boosted.eliminate(boosted.all_rows), stepwise, boosted.spread_credit()]
+    if len(pool.weights) < FEW_ROWS:
+        if thorough:
+            orders[0] = merge(pool, [orders[0], *map(boosted.eliminate, boosted.subsamples)], [2, 1, 1, 1])
+        return merge(pool, orders, [1, 1, 1]), boosted
+    favourites = merge(pool, orders, [3, 1, 1])
+    return contest(boosted, [favourites, *orders]) if thorough else favourites, boosted
+
+
+def contest(search: BoostedSearch, orders: list[np.ndarray]) -> np.ndarray:
+    """Fill the first places one by one, with the contender that leaves the least held-out error.
+
+    The contenders are the next member of each order, and those that best split the residuals. One that has a partner
+    also enters with it, and the two share their gain. The first order names the favourite, and fills the later places.
+    """
+    pool, partners = search.pool, search.pool.partners
+    chosen = list(range(pool.n_forced))
+    while len(chosen) < min(pool.n_forced + CONTESTED, len(pool.members) - 1):
+        so_far = search.held_out(chosen)
+        named = [order[~np.isin(order, chosen)] for order in (*orders, search.by_best_split(so_far.residuals))]
+        singles = [*(int(own[0]) for own in named), *named[-1][:N_BY_RESIDUALS].tolist()]
+        pairs = [(j, partners[j]) for j in singles if j in partners and partners[j] not in chosen]
+        contenders = list({frozenset(own): own for own in [*((j,) for j in singles), *pairs]}.values())
+        after = so_far if len(chosen) >= pool.n_forced + REFITTED else None
+        errors = np.array([_errors_by_row(pool, search.held_out([*chosen, *own], after)) for own in contenders])
+        gains = (_errors_by_row(pool, so_far) - errors) / [[len(own)] for own in contenders]
+        leads = (gains - gains[0]).mean(axis=1) - MARGIN * (gains - gains[0]).std(axis=1) / gains.shape[1] ** 0.5
+        leads[[len(own) > 1 and gain <= 0 for own, gain in zip(contenders, gains.mean(axis=1), strict=True)]] = -np.inf
+        chosen += contenders[np.argmax(leads.round(12))]
+    return put_first(np.array(chosen, np.int64), orders[0])
+
+
+def _errors_by_row(pool: Pool, fit: HeldOut) -> np.ndarray:
+    """Return each row's part in the squared error or, for classes, in the pairs that AUC counts as wrong."""
+    residuals = fit.residuals
+    if not pool.logistic:
+        return pool.weights * np.square(residuals[:, 0])
+    errors = np.zeros(len(residuals))
+    for own, chances in zip(pool.outputs.T > 0, (pool.outputs - residuals).T, strict=True):
+        if own.any() and not own.all():
+            side_weights = np.where(own, pool.weights[own].sum(), pool.weights[~own].sum())
+            errors += share_outranked(own, chances, pool.weights) * pool.weights / side_weights
+    return errors
+
+
+def gains_along(search: Search, members: np.ndarray) -> np.ndarray:
+    """Return the share of the held-out squared error that each member removed. One outside the pool is −1, and gets 0.
+
+    After the first `DEPTH`, members are added several at a time, and share the gain.
+    """
+    pool, inside = search.pool, members[members >= 0].tolist()
+    sizes = ladder(0, len(inside), DEPTH)
+    errors = np.array([pool.weights @ np.square(search.residuals(inside[:size])).sum(axis=1) for size in sizes])
+    gains = np.zeros(len(members))
+    gains[members >= 0] = -np.diff(np.interp(np.arange(len(inside) + 1), sizes, errors)) / (errors[0] or 1.0)
+    return gains
