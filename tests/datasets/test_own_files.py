@@ -41,6 +41,7 @@ def test_further_files_are_typed_like_the_training_file():
     assert (data.n_train, list(data.y[3:]), list(data.groups)) == (3, ["yes", "maybe"], [0, 0, 1, 2, 0])
     assert list(data.X["age"][3:]) == [1.5, 2] and list(data.X["zip"][3:]) == ["02", "01"]
     assert list(data.X["job"].cat.categories) == ["cook", "nurse"] and list(data.X["job"].cat.codes[3:]) == [-1, 1]
+    assert data.dates == ("since",) and data.X["since"].dtype == float
     assert any("only the test file" in note for note in data.notes)
     assert data.X_unlabeled.to_dict("records") == [{"zip": "03", "job": "7", "age": 41, "since": 4}]
 

@@ -17,6 +17,7 @@ _DATE = re.compile(
     | {_MONTH}(?:\ \d\d?,?\ |[-/ ])\d{{4}}          # Jan 31, 2024 and Dec-2015""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WITH_DAY = [
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%d%b%Y", "%d %B %Y", "%d-%B-%Y"),
@@ -38,6 +39,9 @@ def looks_like_date(cell: str) -> bool:
 
 def date_readings(cells: list[str]) -> list[pd.Series]:
     """The different ways to read all the cells as dates of one form. There are two if day and month could swap."""
+    if all(map(_ISO_DAY.fullmatch, cells)):
+        with suppress(ValueError):  # NumPy reaches the year 9999, which pandas 2 does not
+            return [pd.Series(np.array(cells, "datetime64[us]"))]
     forms = [day + time for day in _DAYS for time in (_TIMES if ":" in cells[0] else [""])]
     readings: list[pd.Series] = []
     for form in ["ISO8601"] * cells[0][:4].isdigit() + [form for form in forms if _fits(cells[0], form)]:

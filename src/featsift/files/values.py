@@ -45,7 +45,9 @@ class Typist:
             dates = self._dates(name, texts, known)
             if dates is not None:
                 return dates.take(codes)
-        if kind == "date" and known:
+        if kind == "date" and not known:
+            return np.full(len(codes), "NaT", "datetime64[us]")
+        if kind == "date":
             raise ValueError(f"column {name!r} must hold dates, as in the training file. Write them as 2024-01-31.")
         if not words:
             if kind is None and self._are_codes(name, [texts[i] for i in known]):

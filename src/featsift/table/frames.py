@@ -96,7 +96,9 @@ def plain_column(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
     kind = infer_dtype(column, skipna=True) if column.dtype == object else None
-    if kind in ("datetime64", "datetime", "date"):
+    if kind == "date":  # pandas 2 would convert to nanoseconds, which end in the year 2262
+        return pd.Series(np.array(column.where(column.notna(), None), "datetime64[us]"), column.index, name=column.name)
+    if kind in ("datetime64", "datetime"):
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     if column.dtype.kind == "m" or kind == "timedelta":
         return pd.to_timedelta(column).dt.total_seconds()
