@@ -37,11 +37,17 @@ class LocalNetwork:
         self.information, self.columns = information, np.full(1, -1)
         self.codes, self.arcs, self.gains = information.coded.group[None], np.zeros((1, 1), bool), np.zeros((1, 1))
         self.space = new_space(information.n_labelled, 1 << 13)
+        self.contents: dict[int, int] = {}  # the column that has each hash of its codes
 
     def add(self, columns: np.ndarray, n_parents: int = 0) -> None:
-        """Take in more columns, of which the first `n_parents` start as the target's parents, and search on."""
+        """Take in more columns, of which the first `n_parents` start as the target's parents, and search on.
+
+        A copy of a column that is already there is left out.
+        """
         information, n_before = self.information, len(self.columns)
-        self.columns, self.codes = np.append(self.columns, columns), np.vstack([self.codes, information.codes(columns)])
+        codes = information.codes(columns)
+        fresh = [self.contents.setdefault(hash(line.tobytes()), j) == j for j, line in zip(columns, codes, strict=True)]
+        self.columns, self.codes = np.append(self.columns, columns[fresh]), np.vstack([self.codes, codes[fresh]])
         before, self.arcs = self.arcs, np.zeros((len(self.columns), len(self.columns)), bool)
         self.arcs[:n_before, :n_before], self.arcs[0, n_before : n_before + n_parents] = before, True
         self.gains = np.zeros(self.arcs.shape)

@@ -16,6 +16,7 @@ from featsift.table.target import Target
 
 LIKELY = 2 / 3  # a column that is less probable cannot be told from its substitutes
 LEAST_CORRELATION = 0.5  # of the members of a set with its first
+MOST_AVERAGED = 3
 COVERAGE = 0.95  # a set grows until it holds a true column with this probability
 
 
@@ -49,37 +50,41 @@ class Inclusions(NamedTuple):
 def inclusions(
     table: Table, target: Target, covariates: Table | None, groups: np.ndarray | None, work: Work
 ) -> Inclusions:
-    """Of more than two classes, each is set against the rest, and a column gets its highest probability."""
+    """Of more than two classes, each is set against the rest, and a column's odds are averaged over them."""
     units = Units(target, groups)
     dictionary = Dictionary(table, units, work)
     design = units.of(covariate_design(covariates, len(target), units.n_units))
     responses = [scales_of(target_lines(target)[0])] if target.classes is None else target_lines(target)[:, None]
     logistic = target.classes is not None and not units.blocked
+    # Draws cannot show odds beyond their number, so with many classes most of the division is done in the prior.
+    n_averaged = min(len(responses), MOST_AVERAGED)
 
     def regress(k: int) -> Inclusions:
         lines, base = units.of(responses[k]), None
         if logistic:
             lines = lines.round()
             base = logistic_fit(lines[0], design, lines[:0], np.empty(0), np.full(units.n_units, logit(lines.mean())))
-        draws = Regression(dictionary, Problem(lines, design, units, base), len(responses)).run()
-        return _summarize(draws, dictionary.fingerprints)
+        draws = Regression(dictionary, Problem(lines, design, units, base), len(responses) / n_averaged).run()
+        return _summarize(draws, dictionary.copies)
 
     results = work.each(regress, len(responses), 1e8, "sampling")
-    probabilities = np.array([result.probabilities for result in results])
-    best, each = probabilities.argmax(axis=0), np.arange(table.shape[1])
-    taken, alternatives = probabilities[best, each] >= LIKELY, []
+    by_response = np.array([result.probabilities for result in results])
+    odds = np.sort(by_response / (1 - by_response), axis=0).sum(axis=0) / n_averaged
+    probabilities = odds / (1 + odds)
+    shapes = np.array([result.shapes for result in results])[by_response.argmax(axis=0), np.arange(table.shape[1])]
+    taken, alternatives = probabilities >= LIKELY, []
     for found in sorted(
         (found for result in results for found in result.alternatives), key=lambda own: -own.probability
     ):
         if not taken[found.columns].any():
             taken[found.columns] = True
             alternatives.append(found)
-    return Inclusions(probabilities[best, each], np.array([own.shapes for own in results])[best, each], alternatives)
+    return Inclusions(probabilities, shapes, alternatives)
 
 
-def _summarize(draws: Draws, fingerprints: np.ndarray) -> Inclusions:
+def _summarize(draws: Draws, copies: np.ndarray) -> Inclusions:
+    """Exact copies, which have one number in `copies`, were drawn as one column. They share its probability."""
     n_draws, shares = len(draws.members), draws.members.mean(axis=0)
-    copies = pd.factorize(fingerprints.round(6))[0]  # exact copies count as one column, and then share its probability
     n_copies = np.bincount(copies)
     used = np.flatnonzero(shares)[np.argsort(-shares[shares > 0], kind="stable")]
     places, drawn = pd.factorize(copies[draws.terms.about["column"][used]])

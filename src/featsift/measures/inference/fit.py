@@ -1,17 +1,19 @@
 """What a term would add to a fit of the working model."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import log_softmax
 
 from featsift.measures.inference import shapes
 from featsift.measures.inference.shapes import squares
 from featsift.measures.inference.terms import ALL_LEVELS, PLACES, Dictionary, Terms
-from featsift.measures.inference.working import WorkingModel
+from featsift.measures.inference.working import WorkingModel, logistic_fit
 
 LEVEL_RIDGES = 4.0 ** np.arange(-1, 4)  # the noise's variance over that of the levels' effects, all equally likely
+EFFECTS = np.linspace(-5, 5, 41)  # of a level, in logits
 RIVAL_CORRELATION = 0.5
 
 
@@ -49,37 +51,54 @@ class Fit:
         return -self.model.freedom / 2 * np.log1p(-np.minimum(explained / self.unexplained, 1 - 1e-12))
 
 
-def level_terms(
-    dictionary: Dictionary, model: WorkingModel, members: Terms, ridge: float
-) -> Iterator[tuple[Terms, np.ndarray]]:
-    """Yield a term for each column of many levels, and a correction to its log prior.
+class LevelTerms:
+    """A term for each column of many levels, and a correction to its log prior.
 
     The term is each level's shrunken mean residual. It has thus seen the response, and the correction turns its Bayes
     factor into that of a random effect for each level. The residuals are those of the members that are not its rivals.
     """
-    units, fits = dictionary.units, dict[bytes, Fit]()
 
-    def fit_without(left_out: np.ndarray) -> Fit:
-        if left_out.tobytes() not in fits:
-            fits[left_out.tobytes()] = Fit(model, members.lines[~left_out], ridge)
-        return fits[left_out.tobytes()]
+    def __init__(self, dictionary: Dictionary, model: WorkingModel, members: Terms, ridge: float) -> None:
+        self.dictionary, self.model, self.members, self.ridge = dictionary, model, members, ridge
+        self.fit_of = functools.cache(lambda used: Fit(model, members.lines[list(used)], ridge))
+        self.logits_of = functools.cache(self._logits)
 
-    def term(column: int, levels: Any, fit: Fit) -> tuple[Terms, float]:
-        sums, sizes = levels @ fit.residuals[:-1], levels.multiply(levels).sum(axis=1)
+    def __iter__(self) -> Iterator[tuple[Terms, np.ndarray]]:
+        units, about = self.dictionary.units, self.members.about
+        for column, codes in sorted(self.dictionary.level_codes.items()):
+            if not self.dictionary.n_copies[column]:
+                continue
+            levels = self.model.weigh(units.of(shapes.indicators(codes[None], codes.max() + 1)))
+            made, _ = self._term(column, levels, tuple(np.flatnonzero(about["shape"] != ALL_LEVELS)))
+            similar = (np.abs(self.members.lines @ made.lines.T) >= RIVAL_CORRELATION * units.n_units).any(axis=1)
+            used = tuple(np.flatnonzero(~similar & (about["column"] != column)))
+            made, log_factor = self._term(column, levels, used)
+            if log_factor > 0 and self.model.roots is not None and not units.averaged:
+                log_factor = min(log_factor, self._logistic_log_factor(codes, used))
+            fit, line = self.fit_of(used), self.model.adjust(made.lines)
+            products = line @ fit.adjusted.T
+            variance = squares(line) - (products @ fit.precision * products).sum(axis=1) + self.ridge
+            as_term = fit.log_ratio((line @ fit.residuals) ** 2 / variance) + np.log(self.ridge / variance) / 2
+            yield made, np.minimum(log_factor - as_term, 0)
+
+    def _term(self, column: int, levels: Any, used: tuple[int, ...]) -> tuple[Terms, float]:
+        fit = self.fit_of(used)
+        sums, sizes = levels @ fit.residuals[:-1], (levels * levels).sum(axis=1)
         explained = (sums**2 / (sizes + LEVEL_RIDGES[:, None])).sum(axis=1)
         factors = fit.log_ratio(explained) - np.log1p(sizes / LEVEL_RIDGES[:, None]).sum(axis=1) / 2
-        means = (sums / (sizes + LEVEL_RIDGES[factors.argmax()]))[dictionary.level_codes[column]]
-        made = dictionary.terms(np.array([column]), PLACES - 1, ALL_LEVELS, shapes.standardize(means[None]))
-        return made, logsumexp(factors) - np.log(len(factors))
+        means = (sums / (sizes + LEVEL_RIDGES[factors.argmax()]))[self.dictionary.level_codes[column]]
+        made = self.dictionary.terms(np.array([column]), PLACES - 1, ALL_LEVELS, shapes.standardize(means[None]))
+        return made, np.logaddexp.reduce(factors) - np.log(len(factors))
 
-    for column, codes in sorted(dictionary.level_codes.items()):
-        levels = model.weigh(units.of(shapes.indicators(codes[None], codes.max() + 1)))
-        made, log_factor = term(column, levels, fit := fit_without(members.about["shape"] == ALL_LEVELS))
-        similar = (np.abs(members.lines @ made.lines.T) >= RIVAL_CORRELATION * units.n_units).any(axis=1)
-        if (narrower := fit_without(similar | (members.about["column"] == column))) is not fit:
-            made, log_factor = term(column, levels, fit := narrower)
-        line = model.adjust(made.lines)
-        products = line @ fit.adjusted.T
-        variance = squares(line) - (products @ fit.precision * products).sum(axis=1) + ridge
-        as_term = fit.log_ratio((line @ fit.residuals) ** 2 / variance) + np.log(ridge / variance) / 2
-        yield made, np.minimum(log_factor - as_term, 0)
+    def _logits(self, used: tuple[int, ...]) -> np.ndarray:
+        problem, ridges = self.model.problem, np.full(len(used), self.ridge)
+        lines = self.members.lines[list(used)].astype(np.float64)
+        return logistic_fit(problem.targets[0], problem.design, lines, ridges, problem.base_logits)
+
+    def _logistic_log_factor(self, codes: np.ndarray, used: tuple[int, ...]) -> float:
+        """By summing over a grid of each level's effect. Least squares overrates a small level with a rare class."""
+        signs, logits = 1 - 2 * self.model.problem.targets[0], self.logits_of(used)
+        by_effect = np.array([-np.bincount(codes, np.logaddexp(0, signs * (logits + step))) for step in EFFECTS])
+        priors = log_softmax(-LEVEL_RIDGES[:, None] * EFFECTS**2 / 2, axis=1)
+        factors = np.logaddexp.reduce(by_effect + priors[:, :, None], axis=1).sum(axis=1)
+        return np.logaddexp.reduce(factors) - np.log(len(factors)) + np.logaddexp(0, signs * logits).sum()

@@ -11,18 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from featsift.kernels.sampling.gibbs import EMPTY_PLACES, Posterior, new_chain, sample
-from featsift.measures.inference.fit import Fit, level_terms
+from featsift.measures.inference.fit import Fit, LevelTerms
 from featsift.measures.inference.shapes import squares
 from featsift.measures.inference.terms import ALL_LEVELS, LEVEL, PLACES, SHAPES, VALUE, Dictionary, Terms
 from featsift.measures.inference.working import Problem, WorkingModel
 
 FEWEST_CANDIDATES, CANDIDATES = 100, 400
 MOST_CANDIDATE_CELLS = 1 << 25
+SHAPES_TRIED = 3  # of a column that is not in the model
+SWAP_DISCOUNT = 0.25  # a substitute that is poor by itself may be good with a second change, so its loss counts less
 MOST_ROUNDS = 12
 SEARCH_DRAWS = 30
-CHAINS, DRAWS = 4, 100
-WARM_UP = 15  # draws that each chain discards
+CHAINS, DRAWS = 6, 60
+WARM_UP = 25  # draws that each chain discards
 LEAST_SIGNAL = 16.0  # the prior expects a true term's z² to be at least this
+SIZE_DECAY = 0.8  # the prior probability of k + 1 true columns, over that of k
 LOG_FURTHER = np.log(0.5)
 SHAPE_PRIOR = np.where(np.isin(np.arange(len(SHAPES)), (VALUE, VALUE + 1, ALL_LEVELS)), 2.0, 0.25)
 
@@ -34,14 +37,14 @@ class Draws(NamedTuple):
 
 
 class Regression:
-    """The search for one response. `n_responses` of them share the prior chance that a column matters."""
+    """The search for one response. A column's prior odds are divided by `dilution`."""
 
-    def __init__(self, dictionary: Dictionary, problem: Problem, n_responses: int) -> None:
+    def __init__(self, dictionary: Dictionary, problem: Problem, dilution: float) -> None:
         self.dictionary, self.problem = dictionary, problem
         n_columns, n_units = max(int(dictionary.counts.any(axis=1).sum()), 1), dictionary.units.n_units
         sizes = np.arange(min(n_columns, 4 * CANDIDATES) + 1)
-        # A beta-binomial prior on the number of columns, under which each further one is half as likely.
-        self.log_entries = np.log((sizes + 1) / np.maximum((1 + n_responses) * n_columns - sizes - 1, 1))
+        # A beta-binomial prior on the number of columns. Were it steep, one false column would stand in for two true.
+        self.log_entries = np.log((sizes + 1) / np.maximum(n_columns / SIZE_DECAY - sizes, 1) / dilution)
         self.n_candidates = int(np.clip(MOST_CANDIDATE_CELLS // n_units, FEWEST_CANDIDATES, CANDIDATES))
         self.rng, self.shape_weights = np.random.default_rng(0), SHAPE_PRIOR
         self.terms = dictionary.terms(np.empty(0, np.int64), 0, 0, np.empty((0, dictionary.table.n_rows)))
@@ -77,9 +80,8 @@ class Regression:
         self.ridge = min(self._most_ridge(), max(1 / max(size, 1e-300), 1e-7 * self.model.n_free))
 
     def _log_priors(self, about: np.ndarray) -> np.ndarray:
-        return np.log(
-            self.shape_weights[about["shape"]] / (self.dictionary.counts[about["column"]] @ self.shape_weights)
-        )
+        shares = self.shape_weights[about["shape"]] / (self.dictionary.counts[about["column"]] @ self.shape_weights)
+        return np.log(shares * self.dictionary.n_copies[about["column"]])
 
     def _round(self, n_chains: int, n_draws: int) -> Draws:
         fit = Fit(self.model, self.terms.lines[self.members], self.ridge)
@@ -93,36 +95,55 @@ class Regression:
         most = min(len(columns), self.model.n_free // 2)
         start = np.flatnonzero(np.isin(terms.about["number"], self.terms.about["number"][self.members]))[:most]
         drawn, n_steps = np.zeros((n_chains, WARM_UP + n_draws, len(columns)), bool), len(start) + 2 * EMPTY_PLACES
-        for own in drawn:
-            sample(posterior, new_chain(posterior, most), start, self.rng.random((len(own), n_steps, 2)), own)
+        for k, own in enumerate(drawn):  # all chains but the first start from nothing, and may find other models
+            sample(
+                posterior,
+                new_chain(posterior, most),
+                start[: 0 if k else None],
+                self.rng.random((len(own), n_steps, 2)),
+                own,
+            )
         return Draws(terms, np.concatenate(drawn[:, WARM_UP:]), log_odds)
 
     def _candidates(self, fit: Fit) -> tuple[Terms, np.ndarray, np.ndarray]:
         """The most promising terms, in an order that owes nothing to the columns'; their priors; each column's odds."""
         held = self.terms.about["number"][self.members | (self.shares >= 0.1)]
         n_wanted = min(max(self.n_candidates, 2 * len(held)), len(self.log_entries) * PLACES, 4 * CANDIDATES)
-        log_entry = self.log_entries[len(set(self.terms.about["column"][self.members]))]
+        in_model = np.bincount(self.terms.about["column"][self.members], minlength=len(self.dictionary.counts)) > 0
+        log_entry = self.log_entries[in_model.sum()]
         log_odds, least = np.full(len(self.dictionary.counts), -np.inf), -np.inf
         pool = [(self.terms.take(np.empty(0, np.int64)), np.empty(0), np.empty(0))]  # terms, log priors and scores
 
         def best_of_pool() -> tuple[Terms, np.ndarray, np.ndarray]:
             parts, priors, scores = zip(*pool, strict=True)
             terms, scores = Terms.join(list(parts)), np.concatenate(scores)
-            ties = self.dictionary.fingerprints[terms.about["column"]].round(6), terms.about["fingerprint"].round(6)
-            best = np.lexsort((*ties, -scores))[:n_wanted]
+            by_column = self.dictionary.fingerprints[terms.about["column"]].round(6)
+            alone = np.abs(terms.lines @ self.problem.targets[0]).round(
+                3
+            )  # unlike a fingerprint, for any order of rows
+            best = np.lexsort((by_column, terms.about["fingerprint"].round(6), alone, -scores))[:n_wanted]
             return terms.take(best), np.concatenate(priors)[best], scores[best]
 
-        by_levels = level_terms(self.dictionary, self.model, self.terms.take(self.members), self.ridge)
+        by_levels = LevelTerms(self.dictionary, self.model, self.terms.take(self.members), self.ridge)
         for terms, correction in itertools.chain(((terms, 0.0) for terms in self.dictionary), by_levels):
             if not len(terms.about):
                 continue
             (added, swapped), priors = fit.gains(terms.lines), self._log_priors(terms.about) + correction
             np.maximum.at(log_odds, terms.about["column"], added + priors + log_entry)
-            scores = (np.maximum(added + log_entry, swapped) + priors).round(4)
+            scores = (np.maximum(added + log_entry, swapped * SWAP_DISCOUNT) + priors).round(4)
+            columns = terms.about["column"]
+            scores[(_places(columns, scores) >= SHAPES_TRIED) & ~in_model[columns]] = -np.inf
             scores[np.isin(terms.about["number"], held, kind="sort")] = np.inf
-            good = scores >= least
+            good = scores > least
             pool.append((terms.take(good), priors[good], scores[good]))
             if sum(len(part[2]) for part in pool) > 2 * n_wanted:
                 pool = [best_of_pool()]
-                least = pool[0][2][-1]
+                least = pool[0][2][-1] - 1e-5
         return *best_of_pool()[:2], log_odds
+
+
+def _places(columns: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each term's place among its column's, from the highest score."""
+    order, places = np.lexsort((-scores, columns)), np.empty(len(columns), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(columns[order], columns[order])
+    return places

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from featsift.kernels.work import Work
 from featsift.measures.inference import shapes
@@ -21,7 +22,8 @@ SHAPES = (
     *("U shape", "U shape", "wave", "hinge", "hinge", "step", "step", "step"),
     *("missing values", "levels", "levels"),
 )
-VALUE, MISSING, LEVEL, ALL_LEVELS = 0, len(SHAPES) - 3, len(SHAPES) - 2, len(SHAPES) - 1
+VALUE, U_SHAPE, STEP, MISSING, LEVEL = map(SHAPES.index, ("line", "U shape", "step", "missing values", "levels"))
+ALL_LEVELS = LEVEL + 1
 PLACES = 16  # a term's number is its column's times this, plus its place among the column's terms
 
 TERM = np.dtype([("number", np.int64), ("column", np.int64), ("shape", np.int64), ("fingerprint", np.float64)])
@@ -56,10 +58,17 @@ class Dictionary:
         self._kept: dict[int, Terms] = {}
         self._room = MOST_KEPT_CELLS
         work.each(self._survey, self.n_chunks, 300 * self.width * table.n_rows, "encoding")
+        self.copies = pd.factorize(self.fingerprints.round(6))[0]  # by column: a number that exact copies share
+        # The first of some copies stands for them all.
+        self.n_copies = np.zeros(table.shape[1], np.int64)
+        self.n_copies[np.unique(self.copies, return_index=True)[1]] = np.bincount(self.copies)
 
     def __iter__(self) -> Iterator[Terms]:
         """The terms, a chunk of columns at a time. Those for all levels depend on the response, and are not here."""
-        return (self._kept.get(chunk) or self._make(chunk) for chunk in range(self.n_chunks))
+        for chunk in range(self.n_chunks):
+            terms = self._kept.get(chunk) or self._make(chunk)
+            first = self.n_copies[terms.about["column"]] > 0
+            yield terms if first.all() else terms.take(first)
 
     def _survey(self, chunk: int) -> None:
         terms = self._make(chunk)
@@ -81,6 +90,15 @@ class Dictionary:
         about["fingerprint"] = np.abs(lines @ self.probe)
         return Terms(about, lines.astype(np.float32))
 
+    def _shared_levels(self, line: np.ndarray) -> np.ndarray:
+        """Level codes, with one for all the levels that only one row or group has: their effects are just noise."""
+        codes = shapes.level_codes(line, np.inf)
+        owners = np.arange(len(codes)) if self.units.members is None else self.units.groups
+        one_owner = np.empty(codes.max() + 1, np.int64)
+        one_owner[codes] = owners
+        shared = np.bincount(codes, owners != one_owner[codes]) > 0
+        return codes if shared.all() else shapes.level_codes(np.where(shared[codes], codes, -1), np.inf)
+
     def _make(self, chunk: int) -> Terms:
         columns = np.arange(chunk * self.width, min((chunk + 1) * self.width, self.table.shape[1]))
         lines = self.table.lines(columns[0], columns[-1] + 1)
@@ -89,7 +107,7 @@ class Dictionary:
             own = columns[~levelled]
             parts += [self.terms(own[which], shape, shape, made) for shape, which, made in _shapes(lines[~levelled])]
         if levelled.any():
-            own, codes = columns[levelled], np.array([shapes.level_codes(line, np.inf) for line in lines[levelled]])
+            own, codes = columns[levelled], np.array([self._shared_levels(line) for line in lines[levelled]])
             levels = range(min(codes.max() + 1, MOST_INDICATORS))
             parts += [self.terms(own, level, LEVEL, (codes == level).astype(np.float64)) for level in levels]
             many = codes.max(axis=1) >= FEW_LEVELS
@@ -104,7 +122,12 @@ def _shapes(lines: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     values, with_missing = shapes.standardize(lines, ranked.missing), ranked.missing.any(axis=1)
     yield VALUE, np.ones(len(lines), bool), values
     yield MISSING, with_missing, ranked.missing[with_missing].astype(np.float64)
-    if not (varied := ranked.n_values > 2).any():
+    if (three := ranked.n_values == 3).any():  # as in genotypes: every other shape is one value against the others
+        known = np.where(ranked.missing[three], np.nan, ranked.positions[three])
+        low, high = known == np.nanmin(known, axis=1)[:, None], known == np.nanmax(known, axis=1)[:, None]
+        for shape, made in ((U_SHAPE, low | high), (STEP, low), (STEP + 1, high)):
+            yield shape, three, shapes.centre(made.astype(np.float64), ranked.missing[three])
+    if not (varied := ranked.n_values > 3).any():
         return
     ranked = shapes.Ranked(*(field[varied] for field in ranked))
     robust, positions = shapes.robust_values(lines[varied], ranked), ranked.positions

@@ -47,7 +47,7 @@ class WorkingModel:
     """
 
     def __init__(self, problem: Problem, lines: np.ndarray, ridges: np.ndarray) -> None:
-        units, lines = problem.units, lines.astype(np.float64)
+        self.problem, units, lines = problem, problem.units, lines.astype(np.float64)
         self.units, self.roots, self.shrinkage, self.secant = units, None, None, np.zeros(units.n_units)
         if problem.base_logits is None:
             fitted, residuals = _robust_fit(problem, lines, ridges)
