@@ -21,7 +21,7 @@ seeds = pytest.mark.parametrize("seed", range(6))
 
 @pytest.mark.parametrize("seed", range(16))
 def test_learners(seed):
-    X, y = awkward(seed, 160, gaps=seed % 4 > 0)
+    X, y = awkward(seed, 160, missing=seed % 4 > 0)
     X = X.drop(columns="town") if seed % 2 else X
     train, rows, labels = X[:120], [list(row) for row in zip(*as_lists(X), strict=True)], y[:120].tolist()
     values = vocabularies(train)
@@ -83,7 +83,7 @@ def refitted_information(learner, X, y, folds, columns):
 @pytest.mark.parametrize("learner", [fs.NaiveBayes(alpha=0.3), fs.C45(min_leaf=3)], ids=["NB", "C45"])
 def test_incremental_information_equals_refitting(seed, learner, monkeypatch):
     monkeypatch.setattr(subsets, "BUDGET_BYTES", 0 if seed == 2 else subsets.BUDGET_BYTES)
-    X, y = awkward(seed, 90, gaps=seed > 0)
+    X, y = awkward(seed, 90, missing=seed > 0)
     X["far"] = 50.0 * (y == 1) * (np.arange(90) > 2) + X["noise"]  # with rows where a likelihood is at its floor
     y[0] = 9  # a class that one training fold lacks
     folds = make_folds(3, y)
@@ -110,7 +110,7 @@ def refitted_accuracy(learner, X, y, folds, columns):
 @pytest.mark.parametrize("learner", [fs.NaiveBayes(), fs.C45()], ids=["NB", "C45"])
 def test_incremental_scores_equal_refitting(seed, learner, monkeypatch):
     monkeypatch.setattr(subsets, "BUDGET_BYTES", 0 if seed == 3 else subsets.BUDGET_BYTES)
-    X, y = awkward(seed, 90, gaps=seed > 0)
+    X, y = awkward(seed, 90, missing=seed > 0)
     y[0] = 9  # a class that one training fold lacks
     folds, not_first = make_folds(3, y), [X.columns.get_loc("constant")]
     expected = plain.forward(
@@ -144,7 +144,7 @@ def test_naive_bayes_where_a_step_is_a_sliver_of_the_curve():
 
 @seeds
 def test_a_tree_is_the_same_when_long_columns_are_ranked_without_their_values(seed, monkeypatch):
-    X, y = awkward(seed, 400, gaps=seed > 1)
+    X, y = awkward(seed, 400, missing=seed > 1)
     wobble = np.random.default_rng(seed).integers(0, 3, 400)
     X["near_ties"], X["chained"] = X["rounded"] * (1 + 1e-14 * wobble), 1 + 6e-13 * (10 * X["noise"] + 9 * y).round()
     expected = fs.C45().fit(X, y)

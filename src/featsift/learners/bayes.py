@@ -146,12 +146,14 @@ class NaiveBayes(Learner):
             sums=np.repeat(_log_prior(learnt.totals)[:, None], len(test), axis=1),
             by_case=np.empty(len(test)),
         )
-        kernel = subsets.count_hits if counts_hits else subsets.sum_log_probabilities
-        space = (
-            np.empty(len(test), np.int64)
-            if counts_hits
-            else subsets.Odds(np.empty(shape), cache(n_slots), trial.floors)
-        )
+        space: Any
+        if counts_hits:
+            kernel, space = subsets.count_hits, np.empty(len(test), np.int64)
+        elif n_slots == 1:
+            kernel, space = subsets.sum_log_probabilities, subsets.LogSpace(trial.floors, np.empty(len(test)))
+        else:
+            kernel = subsets.sum_log_probabilities_cached
+            space = subsets.Odds(trial.floors, np.empty(shape), cache(n_slots))
 
         def score(base: np.ndarray, jobs: np.ndarray) -> np.ndarray:
             scores = np.empty((len(jobs), n_classes))

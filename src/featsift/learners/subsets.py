@@ -1,5 +1,6 @@
 """How well does a learner do on these folds, with one more feature?"""
 
+import math
 import time
 from collections.abc import Sequence
 from copy import copy
@@ -142,24 +143,27 @@ def comparable(scores: np.ndarray) -> np.ndarray:
 
 
 def ties_for_best(scores: np.ndarray) -> np.ndarray:
-    """Return the places of the scores that equal the best but for rounding, whatever their units are."""
-    scores = comparable(np.asarray(scores, np.float64))
-    best, largest = scores.max(), np.abs(scores[np.isfinite(scores)]).max(initial=0)
-    return np.flatnonzero(
-        scores >= (best - TIE * max(abs(best), min(largest, TIE_FLOOR)) if np.isfinite(best) else best)
-    )
+    """Return the places of the `comparable` scores that equal the best but for rounding, whatever their units are."""
+    best = float(scores.max())
+    scale = abs(best) if math.isfinite(best) else 0.0
+    if scale < TIE_FLOOR:  # a score near 0 may be a difference of larger terms, unless all the scores are small
+        scale = max(scale, min(np.abs(scores[np.isfinite(scores)]).max(initial=0), TIE_FLOOR))
+    return (scores >= best - TIE * scale).nonzero()[0]
 
 
 def best_size(scores: np.ndarray, sizes: Sequence[int] | np.ndarray | None = None) -> int:
     """Return the size with the best score, the smallest on a tie."""
     sizes = np.arange(1, len(scores) + 1) if sizes is None else np.asarray(sizes)
-    return int(sizes[ties_for_best(scores)].min())
+    return int(sizes[ties_for_best(comparable(np.asarray(scores, np.float64)))].min())
 
 
 def chance_gain(information: np.ndarray, n_rows: int, n_columns: int) -> float:
     """Return the rise in a curve of held-out information that can be put down to chance.
 
     The luckiest of p columns of noise adds about log₂ p bits over all the rows, and seldom twice that. On a few rows
-    real gains are no larger, so the answer is never more than a negligible amount.
+    real gains are no larger, so the answer is never more than a negligible amount. That is more on a table with more
+    columns than rows, where some column always seems to help.
     """
-    return min(2 * np.log2(n_columns) / n_rows, NEGLIGIBLE_BITS, NEGLIGIBLE_SHARE * abs(comparable(information).max()))
+    best = abs(comparable(information).max())
+    negligible = min(NEGLIGIBLE_BITS * max(1, n_columns / n_rows), NEGLIGIBLE_SHARE * best)
+    return min(2 * math.log2(n_columns) / n_rows, negligible)

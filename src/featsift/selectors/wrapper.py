@@ -77,15 +77,14 @@ class CrossValidation(Criterion):
 
     def _winner(self, candidates: np.ndarray, scores: np.ndarray) -> int:
         """Return the best candidate's place. A constant column can score as well as any, but is not picked first."""
-        eligible = np.ones(len(candidates), bool)
-        while eligible.any():
-            places = np.flatnonzero(eligible)
-            places = places[ties_for_best(scores[places])]
+        eligible = np.arange(len(candidates))
+        while len(eligible):
+            places = eligible[ties_for_best(scores[eligible])]
             if len(places) > 1 and self.scoring == INFORMATION:
                 places = places[ties_for_best(self._evidence(candidates[places]))]
             if len(self.base) or not self.task.table.is_constant(candidates[places[0]]):
                 return places[0]
-            eligible[places[0]] = False
+            eligible = eligible[eligible != places[0]]
         return 0
 
     @cached_property
