@@ -51,7 +51,10 @@ def test_continuous_noise_is_not_taken_for_categories(name):
 
 def test_text_that_is_independent_of_the_class_has_no_gain():
     X = pd.DataFrame({"idle": ["ab", "ac", "ad"] * 20, "busy": ["ab", "ac"] * 30})
-    assert fs.InfoGain().fit(X, [0, 1] * 30).scores_.tolist() == [0, pytest.approx(1)]
+    assert fs.InfoGain(as_published=True).fit(X, [0, 1] * 30).scores_.tolist() == [0, pytest.approx(1)]
+    idle, busy = fs.InfoGain().fit(X, [0, 1] * 30).scores_
+    assert idle == 0
+    assert 0.98 < busy < 1  # less what chance gives
 
 
 @every_estimator
@@ -104,7 +107,8 @@ def test_category_codes_are_only_names(name):
 
 def test_long_identifiers_stay_distinct_categories():
     y = np.arange(40) % 2
-    assert fs.InfoGain(categorical_features="all").fit(2**60 + y[:, None], y).scores_ == pytest.approx([1])
+    model = fs.InfoGain(categorical_features="all", as_published=True)
+    assert model.fit(2**60 + y[:, None], y).scores_ == pytest.approx([1])
 
 
 @pytest.mark.parametrize("name", SELECTORS | LEARNERS)

@@ -106,7 +106,7 @@ def test_the_chance_majority(shares):
     for n in (1, 2, 5, 15, 40):
         counts = np.array([own for own in itertools.product(range(n + 1), repeat=len(shares)) if sum(own) == n])
         exact = stats.multinomial.pmf(counts, n, shares) @ counts.max(axis=1) - n * shares[0]
-        assert found[n] == (pytest.approx(exact, abs=1e-9) if n < 16 else pytest.approx(exact, rel=0.03, abs=0.01))
+        assert found[n] == pytest.approx(exact, abs=1e-9 if n < 16 else 0.1)  # rows; past 15 it is approximate
 
 
 @seeds

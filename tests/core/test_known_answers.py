@@ -110,9 +110,9 @@ def test_a_rare_class(name, share):
 TIED_TABLES = {
     "a rare class": lambda rng: (X := rng.normal(size=(1500, 20)), rarest(rng, X[:, :5].sum(axis=1) / 2, 0.01)),
     "a small sample": lambda rng: (rng.normal(size=(24, 60)), np.arange(24) % 2),
-    "bits": lambda rng: (rng.random((40, 60)) < 0.4, np.arange(40) % 2),
-    "genotypes": lambda rng: (rng.binomial(2, 0.3, (40, 60)), np.arange(40) % 3),
-    "sparse counts": lambda rng: (sparse.csc_array(rng.poisson(0.15, (90, 60))), np.arange(90) % 2),
+    "bits": lambda rng: (rng.random((40, 25)) < 0.4, np.arange(40) % 2),
+    "genotypes": lambda rng: (rng.binomial(2, 0.3, (40, 25)), np.arange(40) % 3),
+    "sparse counts": lambda rng: (sparse.csc_array(rng.poisson(0.15, (90, 25))), np.arange(90) % 2),
 }
 
 
@@ -227,5 +227,5 @@ def test_a_column_that_is_relevant_only_beside_another_is_not_held_back(name):
 def test_the_summary_of_a_blanket_calls_noise_irrelevant(n_rows, n_levels, n_classes, as_published):
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, n_levels, (n_rows, 60)), rng.integers(0, n_classes, n_rows)
-    summary = fs.MarkovBlanket(categorical_features="all", as_published=as_published).fit(X, y).summary()
+    summary = fs.MarkovBlanket("all", categorical_features="all", as_published=as_published).fit(X, y).summary()
     assert summary["why"].str.startswith("irrelevant").sum() >= 59

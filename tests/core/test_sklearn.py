@@ -96,7 +96,8 @@ def test_unlabelled_rows_change_the_redundancy_alone(shifted):
 def test_categories_of_unlabelled_rows_alone_are_counted():
     X, y = pd.DataFrame({"a": ["x", "y"] * 2, "b": ["x", "y"] * 2}), [0, 1] * 2
     extra = pd.DataFrame({"a": ["p", "q"] * 2, "b": ["p", "q"] * 2})
-    assert fs.TransductiveMRMR(2).fit(X, y, X_unlabeled=extra).redundancy_.tolist() == [0, pytest.approx(2)]
+    model = fs.TransductiveMRMR(2, as_published=True)
+    assert model.fit(X, y, X_unlabeled=extra).redundancy_.tolist() == [0, pytest.approx(2)]
 
 
 def test_unlabelled_rows_in_a_pipeline(shifted):

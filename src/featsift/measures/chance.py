@@ -54,13 +54,14 @@ class AdjustedInformation(Information):
     as_published = False
 
     def relevance(self) -> np.ndarray:
-        tests, trends = self.marginal_tests, self.stored.trends
+        return self._beyond_chance(slice(None))
+
+    def _beyond_chance(self, which: slice | np.ndarray) -> np.ndarray:
+        tests, trends = self.marginal_tests[which], self.stored.trends
         chance = tests["chance"]
         if self.stored.by_mdl and len(trends):  # every cut after a column's first has paid for itself already
-            n_parts = np.maximum(self.levels - 1, 1)
-            chance = np.where(
-                trends["fingerprint"] > 0, chance * np.minimum((1 + self.has_missing) / n_parts, 1), chance
-            )
+            unpaid = np.minimum((1 + self.has_missing[which]) / np.maximum(self.levels[which] - 1, 1), 1)
+            chance = np.where(trends["fingerprint"][which] > 0, chance * unpaid, chance)
         excess = tests["bits"] - chance
         excess[(excess < NOISE_BITS) | (tests["chi_squared"] == 0)] = 0.0
         return excess
@@ -77,7 +78,7 @@ class AdjustedInformation(Information):
         freedom, variance = tests["freedom"], 2 / (9 * np.maximum(tests["freedom"], 1))
         least = np.maximum(freedom, 1) * ((1 - variance + critical * np.sqrt(variance)) ** 3 - 1)  # Wilson-Hilferty
         shrinkage = np.maximum(1 - (least / (tests["chi_squared"] - freedom)) ** 2, 0)
-        out[passed] = self.relevance()[passed] * shrinkage
+        out[passed] = self._beyond_chance(passed) * shrinkage
         return out
 
     def class_uncertainty(self) -> np.ndarray:
@@ -142,7 +143,7 @@ class AdjustedInformation(Information):
         if (same := ranked[1:] == ranked[:-1]).any():  # copies: that sort is fast, but not stable
             places = (np.append(same, False) | np.append(False, same)).nonzero()[0]
             order[places] = order[places][np.lexsort((order[places], -ranked[places]))]
-        scored = (scores > (0 if scores.min() >= 0 else -np.inf))[order]  # those at 0 are in order already
+        scored = (scores > (0 if scores.min() >= 0 else -np.inf)).take(order)  # those at 0 are in order already
         if not scored.any():
             return order
         head = order[scored]

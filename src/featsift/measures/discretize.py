@@ -97,7 +97,9 @@ class Rule:
         n_rows, n_classes, table = self.n_rows, self.n_classes, n_log_n(self.n_rows)
         counts, pending = np.empty((2, n_classes), np.int64), np.empty(n_rows + 1, np.int64)
         space = CutSpace(new_tally(ranks, n_classes), counts, np.empty(n_classes), pending)
-        least_trend = float(chdtri(max(n_classes - 1, 1), LEVEL / self.n_columns if self.by_mdl else LEVEL))
+        # The best of many cuts overstates a column's information, so even a narrow table overrules MDL only rarely.
+        level = LEVEL / max(self.n_columns, 20) if self.by_mdl else LEVEL
+        least_trend = float(chdtri(max(n_classes - 1, 1), level))
         if self.by_mdl:
             mdl_cuts(ranks, self.sample, which, self.rule == "mdl", least_trend, table, space, out)
         else:

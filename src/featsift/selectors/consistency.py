@@ -18,6 +18,7 @@ from featsift.selectors.search import Criterion, InformationCriterion, forward
 
 EXACT_MAJORITIES = 16  # groups below this size have their chance majority worked out exactly
 MOST_INTERACTING = 5
+TEST_ROWS = 200  # a test costs as much as reading this many more rows
 SEARCH_CELLS = 5e6  # the cells that a search for interacting columns may read; 40 times more if nothing else is found
 
 
@@ -140,11 +141,12 @@ class AdjustedAgreement(Agreement, InformationCriterion):
         for size in range(1 if self.picks else 2, MOST_INTERACTING + 1):
             small = (levels > 1) & (levels * 2 ** (size - 1) <= most_cells)
             columns = (self.waiting & small & (self.grades < RELEVANT)).nonzero()[0]
-            n_cells = math.comb(len(columns), size) * (size + len(self.picks)) * n_rows
+            n_cells = math.comb(len(columns), size) * (size + len(self.picks)) * (n_rows + TEST_ROWS)
             if not 0 < n_cells <= SEARCH_CELLS * (1 if self.found else 40):
                 break
             columns = columns[np.argsort(-information.preference[columns], kind="stable")]
-            subsets = np.array(list(itertools.combinations(columns.tolist(), size)))
+            members = itertools.chain.from_iterable(itertools.combinations(columns.tolist(), size))
+            subsets = np.fromiter(members, np.int64).reshape(-1, size)
             given = np.hstack([subsets[:, :-1], np.tile(np.array(self.picks, np.int64), (len(subsets), 1))])
             deviates = information.conditional_tests(subsets[:, -1].copy(), given)["deviate"]
             if deviates.max() > critical_deviate(len(subsets) * MOST_INTERACTING):

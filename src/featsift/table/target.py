@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 from scipy import sparse
+from scipy.special import betainc
 from sklearn.utils import column_or_1d
 
 from featsift.table.frames import as_pandas_column
@@ -163,11 +164,13 @@ def _are_class_numbers(distinct: np.ndarray, counts: np.ndarray) -> bool:
     """Whether many different whole numbers are numbered classes, and not prices, ages or counts.
 
     Classes are numbered from 0 or 1 with hardly a number left out, and each has several rows. Their order means
-    nothing, so the size of one says nothing about that of the next, whereas an amount has a smooth histogram.
+    nothing, so no smooth curve explains their sizes, as one does the histogram of an amount.
     """
     if distinct[0] not in (0, 1) or len(distinct) < 0.9 * float(distinct[-1]) or np.median(counts) < 3:
         return False
-    deviations = counts - counts.mean()
-    if counts.var() <= counts.mean():  # as even as chance would leave them
+    if np.ptp(counts) <= 1:
         return True
-    return bool(deviations[1:] @ deviations[:-1] < 0.6 * (deviations @ deviations))
+    places, degree = distinct.astype(np.float64), 4
+    heights = np.sqrt(counts)  # so that large counts vary no more than small ones
+    unexplained = np.var(heights - np.polynomial.Polynomial.fit(places, heights, degree)(places)) / np.var(heights)
+    return bool(betainc((len(counts) - degree - 1) / 2, degree / 2, min(unexplained, 1)) > 0.001)  # an F-test
