@@ -129,7 +129,7 @@ def strips(tables, x, marks=None, size=(4.6, 2.0)):
 def agreement(parts):
     """Our accuracy against the paper's, a panel for each table of `paper`, `ours` and `selector`."""
     palette = colours(name for part in parts.values() for name in part["selector"])
-    figure, axes = panels(parts, 2, (4.6, 3.7), sharex=True, sharey=True)
+    figure, axes = panels(parts, 3, (3.4, 3.1), sharex=True, sharey=True)
     for ax, part in zip(axes, parts.values(), strict=True):
         plot_agreement(part, "paper", "ours", "selector", palette, ax)
     return finish(figure, "published accuracy, %", "our accuracy, %")
