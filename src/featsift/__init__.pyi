@@ -5,6 +5,9 @@ from .learners.encoded import Encoded as Encoded
 from .measures.mdl import MDLDiscretizer as MDLDiscretizer
 from .report.results import Results as Results
 from .selectors.auto import AutoSelect as AutoSelect
+from .selectors.baselines import BoostedGain as BoostedGain
+from .selectors.baselines import ForestImportance as ForestImportance
+from .selectors.baselines import LassoPath as LassoPath
 from .selectors.blanket import MarkovBlanket as MarkovBlanket
 from .selectors.cfs import CFS as CFS
 from .selectors.cmim import CMIM as CMIM
@@ -20,5 +23,6 @@ from .selectors.rankcv import RankCV as RankCV
 from .selectors.relieff import ReliefF as ReliefF
 from .selectors.wrapper import Wrapper as Wrapper
 from .study.comparison import compare as compare
+from .study.sifting import sift as sift
 
 __version__: str

@@ -4,7 +4,10 @@ import pytest
 
 from featsift.diagnostics.leaks import find_leaks
 from featsift.diagnostics.screening import describe, set_aside
+from featsift.evaluation.folds import cross_validation
 from featsift.study.defaults import suggest
+from featsift.table.encode import encode
+from featsift.table.target import Target
 
 N = 200
 RNG = np.random.default_rng(0)
@@ -38,7 +41,7 @@ def test_consecutive_counts_in_a_dozen_samples_are_a_numbering_only_in_order():
     assert list(set_aside(pd.DataFrame({"row": range(12), "gene": [5, 3, 8, 1, 0, 2, 9, 4, 7, 6, 11, 10]}))) == ["row"]
 
 
-def test_types_gaps_and_distinct_values():
+def test_types_missing_and_distinct_values():
     frame = pd.DataFrame({"a": [1.0, np.nan, np.nan, 1.0], "b": pd.Categorical(["x", "y", None, "z"]), "c": True})
     frame["d"] = [3, 1, 2, 1]
     assert describe(frame).to_numpy().tolist() == [
@@ -49,7 +52,12 @@ def test_types_gaps_and_distinct_values():
     ]
 
 
-def test_a_leak_is_found_in_values_or_in_gaps_and_a_good_feature_is_none():
+def leaks(frame, y):
+    target = Target.from_data(y)
+    return list(find_leaks(encode(frame), target, list(cross_validation(target, None, 5, 1, 0))))
+
+
+def test_a_leak_is_found_in_values_or_in_their_absence_and_a_good_feature_is_none():
     rng = np.random.default_rng(1)
     defaulted = rng.random(600) < 0.1
     frame = pd.DataFrame(
@@ -60,12 +68,12 @@ def test_a_leak_is_found_in_values_or_in_gaps_and_a_good_feature_is_none():
             "unique": rng.permutation(600),
         }
     )
-    assert set(find_leaks(frame, pd.Categorical(defaulted))) == {"status", "recovered"}
+    assert set(leaks(frame, defaulted)) == {"status", "recovered"}
 
 
 def test_a_leak_of_a_numeric_target():
     price = np.random.default_rng(2).normal(size=N)
-    assert list(find_leaks(pd.DataFrame({"tax": price / 5, "area": price + RNG.normal(size=N)}), price)) == ["tax"]
+    assert leaks(pd.DataFrame({"tax": price / 5, "area": price + RNG.normal(size=N)}), price) == ["tax"]
 
 
 @pytest.mark.parametrize(

@@ -1,69 +1,45 @@
+"""The test for signal, on the held-out predictions of a model that is cheap to fit: least squares."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from featsift.diagnostics import signal
-from featsift.diagnostics.association import chance_bits, cut_into_classes, p_values
-from featsift.diagnostics.signal import Signal, look_for_signal, shuffler
-from featsift.measures.information import Information
+from featsift.diagnostics.signal import Signal, shuffle_test
 from featsift.table.encode import encode
+from featsift.table.target import Target
 
 
-@pytest.fixture
-def quick(monkeypatch):
-    """The fewest shufflings that can reach 5%."""
-    monkeypatch.setattr(signal, "SHUFFLES", 19)
+def p_value(X, y, groups=None, covariates=None):
+    fold = (np.arange(len(y)) if groups is None else groups) % 5
+    predictions = [X[fold == k] @ np.linalg.lstsq(X[fold != k], y[fold != k, None])[0] for k in range(5)]
+    rows = np.argsort(fold, kind="stable")
+    given = None if groups is None else groups[rows], None if covariates is None else encode(covariates.iloc[rows])
+    return Signal(*shuffle_test(predictions, Target(y[rows], None), *given, seed=0), 1).p_model
 
 
-def test_the_true_labels_count_among_the_labellings_and_ties_count_against_them():
+def test_the_true_labels_count_among_the_labellings_and_two_tests_share_the_level():
     shuffled = np.arange(99) / 100
-    assert [Signal(score, shuffled).p_value for score in (1, 0.95, 0.94)] == [0.01, 0.05, 0.06]
-    assert [Signal(score, shuffled).found for score in (0.95, 0.94)] == [True, False]
+    assert [Signal(score, shuffled, 1).p_model for score in (1, 0.95, 0.94)] == [0.01, 0.05, 0.06]
+    assert [Signal(0.94, shuffled, least_q).p_value for least_q in (1, 0.01)] == [0.12, 0.02]
 
 
-def test_groups_with_one_label_swap_labels_whole():
-    groups = np.random.default_rng(0).integers(30, size=200)
-    shuffled = shuffler(groups % 2, groups)(np.random.default_rng(0))
-    by_group = pd.Series(shuffled).groupby(groups)
-    assert (by_group.nunique() == 1).all()
-    assert by_group.first().sum() == 15
-    assert (shuffled != groups % 2).any()
+@pytest.mark.parametrize("kind", ["independent", "groups", "batch"])
+def test_noise_passes_one_time_in_ten_at_ten_percent(kind):
+    random, passed = np.random.default_rng(0), 0
+    for _ in range(60):
+        X, y, unit = random.normal(size=(160, 30)), random.normal(size=160), np.arange(160) // 4
+        if kind == "independent":
+            passed += p_value(X, y) <= 0.1
+        elif kind == "groups":
+            passed += p_value(X[unit] + 0.3 * X, y[unit], groups=unit) <= 0.1
+        else:
+            batch = unit % 4
+            passed += p_value(X + X[batch], y + batch, covariates=pd.DataFrame({"b": pd.Categorical(batch)})) <= 0.1
+    assert passed <= 12  # 6 are expected, and 13 or more have a chance under 1%
 
 
-def test_mixed_groups_swap_their_sets_of_labels():
-    rng = np.random.default_rng(0)
-    groups, labels = rng.integers(30, size=120), rng.integers(3, size=120)
-    shuffled = shuffler(labels, groups)(rng)
-    before, after = ([sorted(y[groups == group]) for group in range(30)] for y in (labels, shuffled))
-    assert before != after
-    assert sorted(before) == sorted(after)
-
-
-@pytest.mark.parametrize("numeric", [False, True])
-def test_a_planted_signal_is_found(quick, numeric):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(120, 200))
-    y = X[:, 7] + X[:, 90]
-    assert look_for_signal(encode(X), y if numeric else pd.Categorical(y > 0)).found
-
-
-def test_recognising_the_patient_is_no_signal(quick):
-    rng = np.random.default_rng(0)
-    groups = np.repeat(np.arange(20), 6)
-    table = encode(rng.normal(size=(20, 100))[groups] + 0.05 * rng.normal(size=(120, 100)))
-    y = pd.Categorical(groups % 2)
-    assert look_for_signal(table, y).found
-    assert not look_for_signal(table, y, groups).found
-
-
-@pytest.mark.parametrize("levels", [2, 5, 40])
-def test_noise_shares_what_chance_predicts(levels):
-    rng = np.random.default_rng(levels)
-    table = encode(rng.integers(levels, size=(300, 2000)), categorical_features="all")
-    bits = Information(table, pd.Categorical(np.arange(300) % 3)).relevance()
-    assert bits.mean() == pytest.approx(chance_bits(levels, 3, 300), rel=0.1)
-    assert 0.03 < (p_values(bits, levels, 3, 300) <= 0.05).mean() < 0.11
-
-
-def test_a_mostly_zero_target_still_has_classes():
-    assert len(cut_into_classes(np.r_[np.zeros(90), np.arange(1, 11) / 3]).categories) == 2
+def test_a_signal_is_found_within_groups_and_between_them():
+    random = np.random.default_rng(0)
+    X, groups = random.normal(size=(200, 3)), np.sort(random.integers(40, size=200))
+    assert p_value(X, X[:, 0] + random.normal(size=200), groups) < 0.01
+    assert p_value(X[groups], (X[:, 0] + 0.5 * random.normal(size=200))[groups], groups) < 0.01

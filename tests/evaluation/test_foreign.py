@@ -38,6 +38,15 @@ def test_metrics_equal_scikit_learns(learner, metrics):
     assert measure(model, X[80:], y[80:], metrics) == pytest.approx(expected)
 
 
+def test_weighted_metrics_and_the_auc_of_three_classes_equal_scikit_learns():
+    random = np.random.default_rng(0)
+    X, weights = random.normal(size=(90, 2)), random.random(90)
+    y = np.digitize(X[:, 0] + random.normal(size=90), [-0.5, 0.5])
+    for model, names in (LogisticRegression(), ["accuracy", "balanced_accuracy", "roc_auc_ovr"]), (Ridge(), ["r2"]):
+        expected = [get_scorer(name)(model.fit(X, y), X, y, sample_weight=weights) for name in names]
+        assert measure(model, X, y, [name.removesuffix("_ovr") for name in names], weights) == pytest.approx(expected)
+
+
 def test_correlation_is_pearsons_and_zero_for_a_constant_prediction():
     X, y = np.array([[0.0], [1], [2], [3]]), np.array([0.0, 2, 1, 3])
     assert scoring("correlation")(Ridge().fit(X, y), X, y) == pytest.approx(0.8)

@@ -6,8 +6,11 @@ import pandas as pd
 import pytest
 from projects import MINE, featsift, shell, write_genes, write_loans
 
+from featsift.report.study import page
+from featsift.study.sifting import OUTPUTS, Sifting, reserved
+
 pytestmark = pytest.mark.usefixtures("empty_folder")
-QUICK = ["--folds", "3", "--repeats", "1", "--sizes", "1", "2", "--workers", "1"]
+QUICK = ["--folds", "3", "--repeats", "1", "--sizes", "1", "2", "--workers", "1", "--learner", "linear"]
 
 
 def test_report_on_a_credit_file_with_a_selector_of_ones_own():
@@ -68,3 +71,27 @@ def test_init_overwrites_nothing():
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['pydantic'] = None; from featsift.pipeline.cli import main; main(['check'])"
     assert "extra 'pipeline'" in shell("python", "-c", code).stdout
+
+
+def test_whole_number_prices_can_be_called_numeric():
+    pd.DataFrame({"area": range(60), "price": [1 + row // 3 for row in range(60)]}).to_csv("houses.csv", index=False)
+    flags = ["--target", "price", "--target-type", "numeric", "--no-set-aside", "--independent"]
+    status, output = featsift("report", "houses.csv", *flags, *QUICK)
+    assert status == 0, output
+    assert set(pd.read_csv("report/report-results/scores.csv")["metric"]) == {"r2", "correlation"}
+
+
+def test_a_failed_rerun_leaves_the_report_and_a_second_run_is_refused(monkeypatch):
+    write_loans()
+    command = "report", "loans.csv", "--target", "defaulted", *QUICK
+    assert featsift(*command)[0] == 0
+    before = {path: path.read_bytes() for path in Path("report").rglob("*.*")}
+    monkeypatch.setattr(page, "write", lambda *_: open("no/such/folder"))  # noqa: SIM115
+    assert featsift(*command, "--seed", "1")[0] == 1
+    assert {path: path.read_bytes() for path in Path("report").rglob("*.*")} == before
+    monkeypatch.delattr(Sifting, "run")  # neither of these may get as far
+    with reserved(Path("report"), []) as draft:
+        assert "Another run" in featsift(*command)[1]
+        for name in OUTPUTS:
+            (draft / name).touch() if "." in name else (draft / name).mkdir()
+    assert featsift(*command, "--out", "loans.csv/report")[0] == 1

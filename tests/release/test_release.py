@@ -40,4 +40,4 @@ def test_results_open_whole():
 def test_the_notebook_of_a_report_still_shows_its_results(tmp_path):
     execute(HERE / "study.ipynb", tmp_path / "report.ipynb", tmp_path, {"results": HERE / "results"})
     shown = (tmp_path / "report.ipynb").read_text(encoding="utf-8")
-    assert all(words in shown for words in ("There is a signal", "income", "Held-out scores", "index"))
+    assert all(words in shown for words in ("There is a signal", "income", "Held-out scores", "With NB"))

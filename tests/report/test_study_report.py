@@ -3,18 +3,20 @@
 import base64
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from own_study import make_table, run_study
 
+import featsift as fs
 from featsift.pipeline.render import execute
+from featsift.report.study import page as pages
 from featsift.report.study.files import read_findings, write_findings
-from featsift.report.study.page import write_page
 from featsift.report.study.scores import holm
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "study.ipynb"
@@ -23,29 +25,46 @@ TARGET, LEAK = "<b>y</b>", "<img src=x>"
 CLASSES, LEARNER = {"a": "=2+2", "b": "<script>b()</script>"}, '"><script>NB'
 
 
+def make_table(n_rows, n_columns):
+    X = np.random.default_rng(0).normal(size=(n_rows, n_columns)).round(3)
+    return pd.DataFrame(X).add_prefix("x").assign(y=["a", "b"] * (n_rows // 2))
+
+
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def reports():
     """Three data sets that take different ways through the report."""
-    folder = tmp_path_factory.mktemp("results")
     awkward = make_table(60, len(NAMES)).set_axis([*NAMES, TARGET], axis=1)
     awkward.loc[::2, NAMES] += 2  # all informative, so that each is in a table and a figure
     awkward[TARGET] = awkward[TARGET].map(CLASSES)
     awkward[LEAK] = awkward[TARGET]
     numbers = make_table(80, 4).assign(y=lambda rows: rows["x0"] + rows["x1"], twin=lambda rows: rows["x0"])
-    findings = {
-        "names": run_study(awkward, data={"target": TARGET}, sizes=[9], learners={LEARNER: "NaiveBayes"}),
-        "noise": run_study(make_table(40, 500), sizes=[1, 5]),
-        "numbers": run_study(numbers[:60], numbers[60:], selectors={"mRMR": "MRMR"}, learners={}, sizes=[2]),
+    return {
+        "names": fs.sift(awkward, TARGET, sizes=[9], learner={LEARNER: "NaiveBayes"}, selector="CMIM", workers=1),
+        "noise": fs.sift(make_table(40, 500), "y", learner="NaiveBayes", workers=1),
+        "numbers": fs.sift(numbers[:60], "y", test=numbers[60:], learner="linear", always_keep="x0", workers=1),
     }
-    write_findings(folder, findings)
+
+
+@pytest.fixture(scope="module")
+def results(reports, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("results")
+    write_findings(folder, [replace(report.findings, name=name) for name, report in reports.items()])
     return folder
 
 
 @pytest.fixture(scope="module")
 def page(results):
     execute(NOTEBOOK, results / "report.ipynb", results, {"results": results})
-    write_page(results / "report.ipynb", results / "report.html")
+    pages.write(nbformat.read(results / "report.ipynb", 4), results / "report.html")
     return BeautifulSoup((results / "report.html").read_text(encoding="utf-8"), "html.parser")
+
+
+def test_a_saved_notebook_has_the_outputs_that_running_it_gives(reports, tmp_path):
+    reports["numbers"].save(tmp_path)
+    execute(tmp_path / "report.ipynb", tmp_path / "again.ipynb", tmp_path, {})
+    saved, again = (pages.as_html(nbformat.read(tmp_path / f"{name}.ipynb", 4)) for name in ("report", "again"))
+    assert BeautifulSoup(saved, "html.parser").text.split() == BeautifulSoup(again, "html.parser").text.split()
+    assert "How the methods compare" not in saved and "How the methods compare" in reports["names"]._repr_html_()
 
 
 def drawing(image):
@@ -67,7 +86,7 @@ def test_the_findings_are_strict_json(results):
 
 def test_a_study_that_has_not_run_has_no_cases(tmp_path):
     assert read_findings(tmp_path) == []
-    write_findings(tmp_path, {})
+    write_findings(tmp_path, [])
     assert read_findings(tmp_path) == []
 
 
@@ -107,7 +126,7 @@ def test_a_leak_and_a_lack_of_signal_are_flagged_above_the_first_section(page):
 
 def test_wide_tables_are_cut_short_and_stand_ins_are_named(page):
     assert max(len(table("tr")) for table in page("table")) <= 21
-    assert page.find("td", string="twin (100%)")
+    assert page.find("td", string="twin")
 
 
 def test_holm_by_hand():

@@ -13,7 +13,6 @@ from featsift.study.schema import Study
         ("ab" * 20, "ab" * 20, "accuracy"),
         ("ab" * 20, "a" * 40, "accuracy"),
         ("aaab" * 10, "b" * 20, "roc_auc"),
-        ("aaab" * 10, "abc", "balanced_accuracy"),  # the area under the curve cannot score a third class
     ],
 )
 def test_the_balance_of_the_training_rows_chooses_the_metric(tmp_path, train, test, headline):

@@ -1,113 +1,79 @@
-"""Is there any signal? One cheap pipeline, fixed beforehand, on the true labels and on shufflings of them.
+"""Is there any signal? The held-out predictions of the whole procedure, against shufflings of the labels.
 
-The pipeline keeps the columns most clearly tied to the target in the training rows and fits naive Bayes. Its score
-is the held-out area under the ROC curve, which moves with every prediction and which class sizes do not sway.
+Refitting for each shuffling would take a thousand times as long, so the predictions stay fixed. That misses one thing:
+two rows in different folds each train the model that predicts the other, which can double the variance of the
+statistic, as it does for a linear model. So the shufflings' scores are spread out by √2.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
-from sklearn.model_selection import GroupKFold, KFold
 
-from featsift.diagnostics.association import chance_bits, cut_into_classes, cut_into_levels
-from featsift.learners.bayes import NaiveBayes
-from featsift.measures.information import Information
-from featsift.table.encode import encode
+from featsift.measures.inference.adjustment import Projection, covariate_design
 from featsift.table.store import Table
+from featsift.table.target import Target
 
-SHUFFLES = 99
+SHUFFLES = 999
 LEVEL = 0.05
-KEPT = 10
-FOLDS = 5
+MOST_UNITS = 10_000  # more are merged at random, and stay independent
 
 
 class Signal(NamedTuple):
-    """The pipeline's score on the true labels, and on each shuffling."""
+    """The rank correlation of the predictions with the true labels, and with each shuffling."""
 
     score: float
     shuffled: np.ndarray
+    least_q: float  # the smallest q-value of a single column: Simes's p-value for there being none that matters
 
     @property
-    def p_value(self) -> float:
-        """The share of all the labellings, the true one among them, that score at least as well as it."""
+    def p_model(self) -> float:
         return float((1 + (self.shuffled >= self.score - 1e-12).sum()) / (1 + len(self.shuffled)))
 
     @property
-    def found(self) -> bool:
-        return self.p_value <= LEVEL
+    def p_value(self) -> float:
+        """Bonferroni's rule over the two tests: one column can be clear where the model is not, and the reverse."""
+        return min(1.0, 2 * self.p_model, 2 * self.least_q)
 
     def as_facts(self) -> dict[str, Any]:
-        return {"found": self.found, "p_value": self.p_value, "score": self.score, "shuffled": self.shuffled.tolist()}
+        tests: dict[str, Any] = {"found": self.p_value <= LEVEL, "p_value": self.p_value, "p_model": self.p_model}
+        tests["statistic"] = "rank correlation of the held-out predictions"
+        return self._asdict() | tests | {"shuffled": self.shuffled.round(4).tolist()}
 
 
-def look_for_signal(
-    table: Table, y: Any, groups: np.ndarray | None = None, seed: int = 0, n_jobs: int | None = None
-) -> Signal:
-    """The permutation test. The folds and the bins ignore the labels, so every labelling meets the same ones."""
-    classes = cut_into_classes(y)
-    rng = np.random.default_rng(seed)
-    shuffle = shuffler(np.asarray(classes.codes), groups)
-    labellings = np.array([classes.codes, *(shuffle(rng) for _ in range(SHUFFLES))])
-    n_units = len(classes) if groups is None else len(np.unique(groups))
-    splitter = (KFold if groups is None else GroupKFold)(min(FOLDS, n_units), shuffle=True, random_state=seed)
-    folds = splitter.split(labellings[0], groups=groups)
-    levels = encode(cut_into_levels(table, classes), "all")
-    scores = np.mean([_fold_scores(table, levels, labellings, train, test, n_jobs) for train, test in folds], axis=0)
-    return Signal(float(scores[0]), scores[1:])
+def shuffle_test(
+    predictions: Sequence[np.ndarray],
+    target: Target,
+    groups: np.ndarray | None,
+    covariates: Table | None,
+    seed: int,
+) -> tuple[float, np.ndarray]:
+    """The score of the true labels and of each shuffling. The rows are those of each fold's `predictions` in turn.
 
-
-def shuffler(labels: np.ndarray, groups: np.ndarray | None) -> Callable[[np.random.Generator], np.ndarray]:
-    """A function that shuffles the labels, and keeps the likeness of labels within a group.
-
-    Where every group has one label, the groups swap labels. Otherwise groups of equal size swap their sets of labels,
-    and each set is shuffled within its group.
+    Groups swap their mean labels, and each group's deviations from its mean change sign or not. For single rows that
+    is a plain shuffling. Covariates are taken out of both sides; as the rest may then vary more in some groups than in
+    others, the means change sign too, and stay where they are.
     """
-    if groups is None:
-        return lambda rng: rng.permutation(labels)
-    _, first, group, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
-    if np.array_equal(labels[first][group], labels):
-        return lambda rng: rng.permutation(labels[first])[group]
-    places = np.lexsort((group, sizes[group]))
-
-    def shuffle(rng: np.random.Generator) -> np.ndarray:
-        shuffled = np.empty_like(labels)
-        shuffled[places] = labels[
-            np.lexsort((rng.random(len(labels)), rng.permutation(len(sizes))[group], sizes[group]))
-        ]
-        return shuffled
-
-    return shuffle
-
-
-def _fold_scores(
-    table: Table, levels: Table, labellings: np.ndarray, train: np.ndarray, test: np.ndarray, n_jobs: int | None
-) -> np.ndarray:
-    """The pipeline's score on one fold, for each labelling."""
-    training, held_out, levels = table.take(train), table.take(test), levels.take(train)
-    scores = np.full(len(labellings), 0.5)
-    for i, labels in enumerate(labellings):
-        n_classes = len(np.unique(labels[train]))
-        if n_classes < 2:
-            continue
-        y = pd.Categorical(labels[train])
-        information = Information(levels, y, n_jobs=n_jobs)
-        # Less what chance gives, or columns with many values would crowd out the rest.
-        excess = information.relevance() - chance_bits(information.levels, n_classes, len(train))
-        kept = np.sort(np.argsort(-excess, kind="stable")[:KEPT])
-        bayes = NaiveBayes(n_jobs=1).fit(training.select(kept), y)
-        scores[i] = _area(bayes.predict_proba(held_out.select(kept)), labels[test, None] == bayes.classes_)
-    return scores
+    random, fold = np.random.default_rng(seed), np.repeat(np.arange(len(predictions)), list(map(len, predictions)))
+    predicted = np.concatenate([rankdata(own, axis=0) / (len(own) + 1) for own in predictions])
+    truth = rankdata(target.codes)[:, None] if target.is_numeric else np.eye(target.n_classes)[target.codes]
+    predicted, truth = (lines - _means(lines, fold)[fold] for lines in (predicted, truth))
+    scale = np.sqrt(np.square(predicted).sum() * np.square(truth).sum()) or 1.0
+    unit = np.arange(len(fold)) if groups is None else pd.factorize(groups)[0]
+    if covariates is not None:
+        adjustment = Projection(covariate_design(covariates, len(unit), unit.max() + 1))
+        predicted, truth = (adjustment.residuals(lines.T).T for lines in (predicted, truth))
+    unit = random.permutation(unit.max() + 1)[unit] % MOST_UNITS
+    means, totals = _means(truth, unit), _means(predicted, unit) * np.bincount(unit)[:, None]
+    whole = np.bincount(unit, (predicted * truth).sum(axis=1))
+    flipped = whole if covariates is not None else whole - (totals * means).sum(axis=1)
+    shuffled = np.array([flipped @ random.choice([-1.0, 1.0], len(flipped)) for _ in range(SHUFFLES)])
+    if covariates is None:
+        shuffled += [np.vdot(totals, random.permutation(means)) for _ in range(SHUFFLES)]
+    return float(whole.sum() / scale), np.sqrt(2) * shuffled / scale
 
 
-def _area(probabilities: np.ndarray, member: np.ndarray) -> float:
-    """The area under each class's ROC curve against the rest, averaged by class size; 0.5 if there is one class."""
-    inside = member.sum(axis=0)
-    outside = len(member) - inside
-    weights = inside * (outside > 0)
-    if not weights.any():
-        return 0.5
-    pairs_in_order = (rankdata(probabilities, axis=0) * member).sum(axis=0) - inside * (inside + 1) / 2
-    return float(np.average(pairs_in_order / np.maximum(inside * outside, 1), weights=weights))
+def _means(lines: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return pd.DataFrame(lines).groupby(codes).mean().to_numpy()

@@ -42,12 +42,16 @@ class Problem:
     target: Target
     labels: np.ndarray  # the target as a learner predicts it
     groups: np.ndarray | None = None
+    weights: np.ndarray | None = None
 
     def part(self, rows: np.ndarray, columns: np.ndarray | None = None) -> Table:
         return (self.table if columns is None else self.table.select(columns)).take(rows)
 
     def groups_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.groups is None else self.groups[rows]
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
 
 
 class Scheme(NamedTuple):
@@ -177,12 +181,13 @@ def score(problem: Problem, fold: Fold, scheme: Scheme, ranked: Ranked | None = 
 def fit_and_measure(problem: Problem, fold: Fold, scheme: Scheme, train: Table, test: Table) -> tuple[Any, list[float]]:
     """The learner fitted on the fold's training part, and its scores. With no feature left, it can only guess."""
     X_test: Any
+    weights = {} if problem.weights is None else {"sample_weight": problem.weights[fold.train]}
     if train.shape[1] == 0:
         guess = DummyRegressor() if problem.target.is_numeric else DummyClassifier()
-        model, X_test = guess.fit(fold.train, problem.labels[fold.train]), fold.test
+        model, X_test = guess.fit(fold.train, problem.labels[fold.train], **weights), fold.test
     else:
-        model, X_test = deepcopy(scheme.learner).fit(train, problem.target.take(fold.train)), test
-    return model, measure(model, X_test, problem.labels[fold.test], scheme.metrics)
+        model, X_test = deepcopy(scheme.learner).fit(train, problem.target.take(fold.train), **weights), test
+    return model, measure(model, X_test, problem.labels[fold.test], scheme.metrics, problem.weights_of(fold.test))
 
 
 def search_size(problem: Problem, fold: Fold, scheme: Scheme, train: Table, order: np.ndarray) -> RankCV:
@@ -213,6 +218,8 @@ def _fit_arguments(selector: Any, problem: Problem, fold: Fold) -> dict[str, Any
     arguments: dict[str, Any] = {}
     if problem.groups is not None and has_fit_parameter(selector, "groups"):
         arguments["groups"] = problem.groups_of(fold.train)
+    if problem.weights is not None and has_fit_parameter(selector, "sample_weight"):
+        arguments["sample_weight"] = problem.weights_of(fold.train)
     if has_fit_parameter(selector, "X_unlabeled"):
         rows = np.concatenate([fold.hidden, fold.test, np.arange(len(problem.labels), problem.table.shape[0])])
         arguments["X_unlabeled"] = problem.part(rows, fold.columns) if len(rows) else None

@@ -16,7 +16,6 @@ from featsift.evaluation.runner import Job, Runner
 
 Finished = dict[str, list[Any]]  # by a job's key, its result on each of its folds
 Scored = list[tuple[Scheme, Fold, Outcome]]
-FOLDS_IN_A_JOB = 10  # enough work to be worth sending to a worker and keeping
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,14 @@ class Experiment:
     problem: Problem
     schemes: list[Scheme]
     folds: list[Fold]
+    folds_in_a_job: int = 10  # enough work to be worth sending to a worker and keeping
 
     @cached_property
     def batches(self) -> list[tuple[str, list[Fold]]]:
         """The folds, a few of one repeat and labelled share at a time, each batch with a key of its data and rows."""
         grouped: dict[Any, list[Fold]] = {}
         for fold in self.folds:
-            grouped.setdefault((fold.repeat, fold.labelled_share, fold.number // FOLDS_IN_A_JOB), []).append(fold)
+            grouped.setdefault((fold.repeat, fold.labelled_share, fold.number // self.folds_in_a_job), []).append(fold)
         return [(digest(self.problem.key, rows_digest(batch)), batch) for batch in grouped.values()]
 
     def jobs(

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from featsift.learners.folds import make_folds
+from featsift.table.target import Target
 
 Rows = np.ndarray
 Split = tuple[Rows, Rows]
+TESTED_IN_TIME = 0.6  # of the periods; the first ones only ever train
 
 
 class Fold(NamedTuple):
@@ -24,10 +25,14 @@ class Fold(NamedTuple):
     columns: Rows | None = None  # where the training rows decide which columns exist, as with a vocabulary
 
 
-def cross_validation(y: Any, groups: Rows | None, n_folds: int, repeats: int, seed: int) -> Iterator[Fold]:
+def cross_validation(
+    y: Any, groups: Rows | None, n_folds: int, repeats: int, seed: int, as_published: bool = False
+) -> Iterator[Fold]:
     """Repeated k-fold, stratified for classes. Asking for more repeats leaves the earlier ones as they were."""
     for repeat in range(repeats):
-        for number, (train, test) in enumerate(make_folds(n_folds, y, groups, random_state=seed + repeat)):
+        for number, (train, test) in enumerate(
+            make_folds(n_folds, y, groups, random_state=seed + repeat, as_published=as_published)
+        ):
             yield Fold(train, test, repeat, number)
 
 
@@ -51,6 +56,42 @@ def holdout(
         yield Fold(np.flatnonzero(~tested), np.flatnonzero(tested), repeat)
 
 
+def periods_of(times: np.ndarray, n_train: int | None = None) -> Rows:
+    """Each row's period: about √rows of them, from 10 to 50, with as many training rows each. Equal times share one."""
+    known = np.sort(times[:n_train])
+    n_periods = int(np.clip(np.sqrt(len(known)), 10, 50))
+    return np.unique(np.searchsorted(known, times) * n_periods // len(known), return_inverse=True)[1]
+
+
+def forward_in_time(periods: Rows, groups: Rows | None, n_folds: int, test_share: float | None) -> Iterator[Fold]:
+    """Folds that test the last periods in turn, each after training on all earlier rows that share no group with them.
+
+    Where groups last through time, a fold tests only some of the groups, so that the others are left to train on.
+    """
+    n_periods = periods.max() + 1
+    tested = np.arange(max(round(n_periods * (1 - (test_share or TESTED_IN_TIME))), 1), n_periods)
+    if not len(tested):
+        raise ValueError("the rows have too few different times to train on the earlier and test on the later.")
+    for number, own in enumerate(np.array_split(tested, 1 if test_share else min(n_folds, len(tested)))):
+        train, test = np.flatnonzero(periods < own[0]), np.flatnonzero(np.isin(periods, own))
+        if groups is not None:
+            present = np.unique(groups[test])
+            if np.isin(groups[train], present).mean() > 0.5:
+                test = test[np.isin(groups[test], present[number % len(present) :: n_folds])]
+            train = train[~np.isin(groups[train], groups[test])]
+        yield Fold(train, test, 0, number)
+
+
+def at_most(fold: Fold, y: Any, n_train: int, n_test: int) -> Fold:
+    """The fold with a stratified sample of its training rows, and of its test rows, where it has more."""
+    random = np.random.default_rng([fold.repeat, fold.number, 2])
+    train, test = (
+        rows if len(rows) <= most else np.sort(interleaved(y, rows, random)[:most])
+        for rows, most in ((fold.train, n_train), (fold.test, n_test))
+    )
+    return fold._replace(train=train, test=test)
+
+
 def withhold_labels(folds: Iterable[Fold], y: Any, shares: Sequence[float], seed: int) -> Iterator[Fold]:
     """Each fold once per share of its training rows that stay labelled. A larger share adds rows to a smaller."""
     for fold in folds:
@@ -64,9 +105,10 @@ def withhold_labels(folds: Iterable[Fold], y: Any, shares: Sequence[float], seed
 def interleaved(y: Any, rows: Rows, random: np.random.Generator) -> Rows:
     """The rows shuffled so that every prefix is stratified, and starts with one row of each class."""
     rows = random.permutation(rows)
-    if not isinstance(y.dtype, pd.CategoricalDtype):
+    target = Target.from_data(y)
+    if target.is_numeric:
         return rows
-    classes = pd.Categorical(y).codes[rows]
+    classes = target.codes[rows]
     place = np.empty(len(rows))
     for code in np.unique(classes):
         members = classes == code

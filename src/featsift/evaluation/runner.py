@@ -1,5 +1,6 @@
 """Runs batches of cells: from the cache, in this process, on the machine's cores or on a Dask cluster."""
 
+import math
 import pickle
 import time
 import traceback
@@ -25,6 +26,7 @@ from featsift.table.names import require
 
 KEPT = "\nThe finished cells are kept, and the next run starts from them."
 PATIENCE = 3.0  # seconds of work done here before workers are started, which takes about as long
+LARGE = 1_000_000  # values in a table on which one job may take longer than that
 
 Calls = list[tuple[Fold, tuple[Any, ...]]]
 
@@ -95,11 +97,14 @@ class Runner:
     workers: int | None = None  # processes; None is one per core
     dask: str | None = None  # the address of a scheduler
     warnings: dict[str, str] = field(default_factory=dict)
+    _done: dict[str, Success] = field(default_factory=dict)
+    _patience: float = PATIENCE  # what is left of it
 
     def run(self, jobs: Sequence[Job], step: str) -> dict[str, list[Any]]:
         """Each distinct job's result on each of its folds. A job is in the cache as soon as it has finished."""
         distinct, description = {job.key: job for job in jobs}, f"{step} {self.name}".strip()
-        done = {key: found for key in distinct if self.cache and (found := self.cache.get(key))}
+        done = self._done
+        done |= {key: found for key in distinct.keys() - done if self.cache and (found := self.cache.get(key))}
         waiting = [job for key, job in distinct.items() if key not in done]
         total, left = (sum(len(job.calls) for job in these) for these in (distinct.values(), waiting))
         bar = tqdm(
@@ -120,16 +125,17 @@ class Runner:
         for key, job in distinct.items():
             for category, message in done[key].warnings.items():
                 self.warnings.setdefault(category, f"{category}, first with {job.name}: {message}")
-        return {key: result.results for key, result in done.items()}
+        return {key: done[key].results for key in distinct}
 
     @property
     def _kept(self) -> str:
         return KEPT if self.cache else ""
 
     def _finished(self, jobs: list[Job]) -> Generator[tuple[str, Success | Failure], None, None]:
-        workers, start = self.workers or cpu_count(), time.monotonic()
+        workers = self.workers or cpu_count()
         for number, job in enumerate(jobs):
-            brief = self.workers is None and (time.monotonic() - start < PATIENCE or job is jobs[-1])
+            start, small = time.monotonic(), math.prod(job.problem.table.shape) < LARGE
+            brief = self.workers is None and ((small and self._patience > 0) or job is jobs[-1])
             if self.dask or not (workers == 1 or brief):
                 try:
                     yield from self._in_parallel(jobs[number:], workers)
@@ -138,6 +144,7 @@ class Runner:
                     raise OSError(advice) from error
                 return
             yield job.key, _work(job.problem, job.step, job.calls)
+            self._patience -= time.monotonic() - start
 
     def _in_parallel(self, jobs: list[Job], workers: int) -> Iterator[tuple[str, Success | Failure]]:
         # As one array, a large data set is sent once: joblib maps it into memory, or scatters it over the cluster.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 ROUNDING = 1e-12  # a difference this small comes from the order of a sum
 
@@ -39,6 +39,27 @@ def t_test(values: ArrayLike, test_ratio: float = 0.0, level: float = 0.95) -> E
         return Estimate(mean, mean, mean, 1.0 if abs(mean) < ROUNDING else 2.0 ** (1 - n))
     margin = error * float(stdtrit(n - 1, (1 + level) / 2))
     return Estimate(mean, mean - margin, mean + margin, 2 * float(stdtr(n - 1, -abs(mean) / error)))
+
+
+def score_interval(
+    scores: ArrayLike, test_ratio: float, metric: str, class_sizes: np.ndarray
+) -> tuple[float, float, float]:
+    """The mean of a score over the folds, and a 95% interval that stays within the metric's range.
+
+    Folds that are all right have no spread, however few their rows. So for accuracy, balanced accuracy and AUC the
+    interval is at least as wide as Wilson's for the independent rows that each class has.
+    """
+    mean, low, high, _ = t_test(scores, test_ratio)
+    if metric not in ("accuracy", "balanced_accuracy", "roc_auc") or np.isnan(mean):
+        return mean, low, min(high, 1.0) if metric in ("r2", "correlation") else high
+    # The number of trials at which a proportion has the metric's variance; for AUC, Mann and Whitney's at chance.
+    scarcity = np.sum(1 / class_sizes)
+    n = {"accuracy": class_sizes.sum(), "balanced_accuracy": len(class_sizes) ** 2 / scarcity, "roc_auc": 3 / scarcity}[
+        metric
+    ]
+    z = ndtri(0.975)
+    centre, margin = (n * mean + z * z / 2) / (n + z * z), z * np.sqrt(n * mean * (1 - mean) + z * z / 4) / (n + z * z)
+    return mean, max(float(np.fmin(low, centre - margin)), 0.0), min(float(np.fmax(high, centre + margin)), 1.0)
 
 
 def intervals(

@@ -7,20 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from featsift import __version__
+from featsift.report.options import OPTIONS
 from featsift.table.names import as_flags, as_keys, require
 
 STAGES = {  # name: module, help
     "check": ("watch", "find any mistake in params.yaml"),
     "fetch": ("watch", "download a study's data, and fingerprint its inputs"),
-    "discretize": ("stages", "fix its folds, and cut each training fold's numbers into bins"),
+    "discretize": ("stages", "cut each training fold's numbers into bins"),
     "select": ("stages", "rank the features of each training fold"),
     "cross_validate": ("stages", "choose sizes, score on the test folds, and write the results"),
     "render": ("render", "execute its notebook"),
 }
-
-# The options that a message may name as its way out.
-OPTIONS = "adjust_for always_keep categorical decimal group header ignore labels missing samples_in_columns sheet"
-OPTIONS += " target_type test time unlabeled weight workers"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -31,6 +28,8 @@ def _parser() -> argparse.ArgumentParser:
     _report_flags(commands.add_parser("report", help=about, description=about, argument_default=argparse.SUPPRESS))
     init = commands.add_parser("init", help="make a DVC project with the papers' studies and notebooks")
     init.add_argument("folder", type=Path)
+    upgrade = commands.add_parser("upgrade", help="bring the notebooks and stages of a project up to date")
+    upgrade.add_argument("folder", type=Path, nargs="?", default=Path())
     for name, (_, about) in STAGES.items():
         stage = commands.add_parser(name, help=f"(a stage of dvc repro) {about}")
         if name != "check":
@@ -54,6 +53,10 @@ def _report_flags(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row has the names")
     data.add_argument("--samples-in-columns", action="store_true", help="each row of FILE is a feature, as a gene")
     data.add_argument("--group", metavar="COLUMN", help="rows with the same value stay in the same fold")
+    data.add_argument("--time", metavar="COLUMN", help="dates or numbers; each fold learns from earlier rows")
+    data.add_argument("--independent", action="store_true", help="do not look for subjects, time order or duplicates")
+    data.add_argument("--weight", metavar="COLUMN", help="the rows' weights")
+    several(data, "--adjust-for", "COLUMN", "covariates, such as the batch: in every model, never on the list")
     several(data, "--ignore", "COLUMN", "columns to leave out")
     several(data, "--always-keep", "COLUMN", "columns that every subset holds")
     several(data, "--categorical", "COLUMN", "columns whose numbers are categories")
@@ -62,11 +65,9 @@ def _report_flags(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--sheet", metavar="NAME", help="of a workbook")
     data.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
     study = parser.add_argument_group("the study")
-    several(
-        study, "--selector", "CLASS", "added to the usual ones: CMIM, an import path, mine.py:Mine", dest="selectors"
-    )
-    several(study, "--learner", "CLASS", "likewise", dest="learners")
-    several(study, "--sizes", "N", "the numbers of features to try", type=int)
+    several(study, "--learner", "MODEL", "trees (the default), linear, an import path or mine.py:Mine")
+    several(study, "--selector", "CLASS", "compare these with the usual ones: CMIM, an import path, mine.py:Mine")
+    several(study, "--sizes", "N", "the numbers of features to choose among", type=int)
     several(study, "--metrics", "NAME", "the first is the headline")
     study.add_argument("--folds", type=int, metavar="N")
     study.add_argument("--repeats", type=int, metavar="N")
@@ -78,9 +79,9 @@ def _report_flags(parser: argparse.ArgumentParser) -> None:
 
 def _run(command: str, **arguments: object) -> None:
     if command == "report":
-        require("featsift.pipeline.oneshot", "report").report(arguments.pop("out"), arguments)
-    elif command == "init":
-        require("featsift.pipeline.project", "pipeline").init(**arguments)
+        require("featsift.pipeline.oneshot", "report").report(**arguments)
+    elif command in ("init", "upgrade"):
+        getattr(require("featsift.pipeline.project", "pipeline"), command)(**arguments)
     else:
         getattr(require(f"featsift.pipeline.{STAGES[command][0]}", "pipeline"), command)(**arguments)
 
@@ -94,7 +95,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("FEATSIFT_DEBUG"):
             raise
         respell = as_flags if arguments["command"] == "report" else as_keys
-        print(f"featsift: {respell(str(error), OPTIONS.split()) or 'out of memory'}", file=sys.stderr)
+        print(f"featsift: {respell(str(error), OPTIONS) or 'out of memory'}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("featsift: interrupted", file=sys.stderr)

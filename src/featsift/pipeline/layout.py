@@ -3,9 +3,6 @@
 import os
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1]
-# A wheel carries the files of a new project; an editable install finds them in the repository.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 PARAMS = Path("params.yaml")
 WORK = Path("data/work")
 CELLS = WORK / ".cells"

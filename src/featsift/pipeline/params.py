@@ -8,7 +8,8 @@ import pydantic
 from pydantic import PositiveInt, field_validator
 from ruamel.yaml import YAML, SafeConstructor, YAMLError
 
-from featsift.pipeline.layout import GUIDES, NOTEBOOKS, PARAMS, TEMPLATE, workspace
+from featsift.pipeline.layout import GUIDES, NOTEBOOKS, PARAMS, workspace
+from featsift.report.template import TEMPLATE
 from featsift.study.schema import (
     BENCHMARK,
     FILE_KEYS,
@@ -23,7 +24,19 @@ from featsift.study.schema import (
 
 FORMAT = 1
 _LABELLED = {"datasets", "selectors", "learners"}
-_NAMES = {*FILE_KEYS, "target", "group", "ignore", "categorical", "missing", "always_keep", "sheet"}
+_NAMES = {
+    *FILE_KEYS,
+    "target",
+    "group",
+    "time",
+    "weight",
+    "adjust_for",
+    "ignore",
+    "categorical",
+    "missing",
+    "always_keep",
+    "sheet",
+}
 
 
 class Params(Section):

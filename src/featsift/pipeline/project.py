@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML, YAMLError
 
 from featsift.files.writing import read_json, replacing, write_json
-from featsift.pipeline.layout import NOTEBOOKS, TEMPLATE
+from featsift.pipeline.layout import NOTEBOOKS
+from featsift.report.template import TEMPLATE
 
 PARAMS, IGNORE = "params.yaml", ".gitignore"
 FOR_DVC = "dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore", ".dvc/plots/*"

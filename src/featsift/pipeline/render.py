@@ -14,7 +14,6 @@ from featsift.files.writing import replacing, write_text
 from featsift.pipeline.layout import GUIDES, NOTEBOOKS, PUBLISHED, RENDERED, RESULTS, STAMPS
 from featsift.pipeline.params import notebook_of, study_called
 from featsift.study.fingerprints import of_files
-from featsift.study.schema import REPORT
 
 
 class ThisInterpreter(AsyncKernelManager):
@@ -34,8 +33,11 @@ def render(name: str) -> None:
     study = study_called(name)[0]
     execute(notebook_of(name, study), rendered, NOTEBOOKS, {"results": RESULTS / name, "published": PUBLISHED})
     write_text(STAMPS / name, of_files([rendered]))
-    if study.shown_by == REPORT:
-        publish(rendered, rendered.with_suffix(".html"))
+    if study.is_report:
+        from featsift.report.study import page
+
+        with replacing(rendered.with_suffix(".html")) as draft:
+            page.write(nbformat.read(rendered, 4), draft)
         print(f"The report is {rendered.with_suffix('.html')}")
     if study.export:
         from featsift.report.results import Results
@@ -43,13 +45,6 @@ def render(name: str) -> None:
         if not (results := Results.read(RESULTS / name)).empty:
             results.export(RENDERED / name)
             print(f"The tables and figures are in {RENDERED / name}")
-
-
-def publish(notebook: Path, page: Path) -> None:
-    from featsift.report.study.page import write_page
-
-    with replacing(page) as draft:
-        write_page(notebook, draft)
 
 
 def execute(source: Path, rendered: Path, working_folder: Path, folders: dict[str, Path]) -> None:

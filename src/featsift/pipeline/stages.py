@@ -11,9 +11,9 @@ from featsift.pipeline.layout import CELLS, PARAMS, RESULTS, WORK, workspace
 from featsift.pipeline.params import study_called
 from featsift.report.study.files import write_findings
 from featsift.study.comparison import gather, left_out
-from featsift.study.findings import find
+from featsift.study.findings import Analysis
 from featsift.study.plan import Plan, make_plan
-from featsift.study.schema import REPORT, Study
+from featsift.study.schema import Study
 
 PARTIAL = """
 {name}: PARTIAL RESULTS, without {absent}.
@@ -22,7 +22,7 @@ To have the committed ones back: git restore dvc.lock data/results data/metrics 
 """
 
 
-def _open(name: str) -> tuple[Study, list[Plan], Runner]:
+def open_study(name: str) -> tuple[Study, list[Plan], Runner]:
     study, execution = study_called(name)
     absent, cache = read_json(WORK / name / "inputs.json")["absent"], Cache(workspace() / CELLS)
     place = f"{PARAMS}: studies.{name}."
@@ -36,28 +36,32 @@ def _warn(runner: Runner) -> None:
 
 
 def discretize(name: str) -> None:
-    _, plans, runner = _open(name)
+    _, plans, runner = open_study(name)
     save(WORK / name / "folds.pickle", experiment.discretize([plan.experiment for plan in plans], runner))
 
 
 def select(name: str) -> None:
-    _, plans, runner = _open(name)
+    _, plans, runner = open_study(name)
     cuts = restore(WORK / name / "folds.pickle")
     save(WORK / name / "rankings.pickle", experiment.select([plan.experiment for plan in plans], runner, cuts))
     _warn(runner)
 
 
 def cross_validate(name: str) -> None:
-    study, plans, runner = _open(name)
+    study, plans, runner = open_study(name)
     rankings = restore(WORK / name / "rankings.pickle")
     scored = experiment.cross_validate([plan.experiment for plan in plans], runner, rankings)
     results = gather(name, study, plans, scored)
-    found = find(study, plans, scored, runner) if study.shown_by == REPORT else {}
+    found = [
+        Analysis(study, plan, runner, "keys").findings()
+        for plan in plans
+        if study.is_report and plan.experiment.schemes
+    ]
     with replacing(RESULTS / name) as draft:
         results.save(draft)
-        if study.shown_by == REPORT:
+        if study.is_report:
             write_findings(draft, found)
-    headlines = {label: {facts["headline"]["metric"]: facts["headline"]["mean"]} for label, (_, facts) in found.items()}
+    headlines = {one.name: {one.facts["headline"]["metric"]: one.facts["headline"]["mean"]} for one in found}
     write_metrics(name, results, headlines)
     print(f"{name}: this run is kept in {keep_run(name)}", *left_out(plans), sep="\n")
     _warn(runner)

@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featsift.evaluation.cache import Cache
 from featsift.evaluation.metrics import metric_names
@@ -23,13 +24,15 @@ def check_methods(study: Study, place: str = "") -> None:
             raise ValueError(f"{place}metrics: {unknown('metric', metric, metric_names())}")
     for label, learner in study.learners.items():
         with at(f"{place}learners.{label}"):
-            build_learner(learner, study)
+            build_learner(learner, study, numeric=False, n_rows=1)
     for label, selector in study.selectors.items():
         with at(f"{place}selectors.{label}"):
             if selector:
-                build_selector(selector, NaiveBayes(), "accuracy", study)
+                build_selector(selector, NaiveBayes(), None, study)
     known = {"dataset": set(study.datasets)}
-    for kind, entries in () if study.with_defaults else (("selector", study.selectors), ("learner", study.learners)):
+    for kind, entries in (
+        () if study.with_defaults or study.is_report else (("selector", study.selectors), ("learner", study.learners))
+    ):
         known[kind] = set().union(*map(labels_of, entries, entries.values()))
     for key in "skip", "slow":
         for kind, words in (pair for rule in getattr(study, key) for pair in rule):
@@ -43,18 +46,27 @@ def check_own_files(study: Study, cache: Cache, place: str = "") -> None:
         if data.path:
             plan = make_plan(study, label, cache, place)
             with at(f"{place}datasets.{label}"):
-                check_rows(plan)
+                check_rows(study, plan)
 
 
-def check_rows(plan: Plan) -> None:
+def check_rows(study: Study, plan: Plan) -> None:
     """Refuse a target with so few rows of a class that some fold would have nothing to learn."""
-    experiment, y = plan.experiment, plan.dataset.y
-    if experiment.schemes and any(experiment.problem.target.take(f.train).n_classes == 1 for f in experiment.folds):
-        first, second = (f"{count:,} of {name!r}" for name, count in y.value_counts().head(2).items())
-        raise ValueError(
-            "The training rows of a fold hold one class only, so there is nothing to learn from them. "
-            f"The two largest classes of {y.name!r} have these rows: {first}, {second}."
+    problem, y = plan.experiment.problem, plan.dataset.y
+    if problem.target.is_numeric or not plan.experiment.schemes:
+        return
+    rows = plan.holdout[0] if plan.holdout else np.arange(len(y))
+    units = pd.Series(rows if problem.groups is None else problem.groups[rows]).groupby(problem.target.codes[rows])
+    kind = "rows" if problem.groups is None else "groups"
+    if study.is_report and (units.nunique() >= 3).sum() < 2:
+        cause = (
+            f"Too few {kind}: a report needs folds within its folds, so at least three {kind} of each of two classes."
         )
+    elif any(problem.target.take(fold.train).n_classes < 2 for fold in [*plan.experiment.folds, *plan.report_folds]):
+        cause = "The training rows of a fold hold one class only, so there is nothing to learn from them."
+    else:
+        return
+    first, second = (f"{count:,} of {name!r}" for name, count in y.value_counts().head(2).items())
+    raise ValueError(f"{cause} The two largest classes of {y.name!r} have these rows: {first}, {second}.")
 
 
 def try_arguments(study: Study, place: str = "") -> None:
@@ -67,7 +79,7 @@ def try_arguments(study: Study, place: str = "") -> None:
 
 def _try(call: Any) -> None:
     """Try each word that one of our classes is given, and each list where one value is the default."""
-    if not isinstance(call, dict) or "class" not in call:
+    if not isinstance(call, dict) or "class" not in call or len(call) == 1:
         return
     for value in call.values():
         _try(value)

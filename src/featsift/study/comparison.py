@@ -14,7 +14,7 @@ from featsift.report.results import FORMAT, Results
 from featsift.study.checks import check_methods, check_rows, try_arguments
 from featsift.study.loading import from_pair
 from featsift.study.plan import Plan, at, make_plan
-from featsift.study.schema import Execution, InMemory, Study, first_mistake
+from featsift.study.schema import BENCHMARK, Execution, InMemory, Study, first_mistake
 
 
 def compare(
@@ -64,25 +64,33 @@ def compare(
     if shown := keys.keys() & {"notebook", "export"}:
         raise ValueError(f"{min(shown)} is a key for the pipeline. In Python, use the methods of the results.")
     sets = {label: _as_entry(label, data) for label, data in datasets.items()}
-    try:
-        study = Study.model_validate(
-            {"datasets": sets, "selectors": selectors or {}, "learners": learners or {}} | keys
-        )
-        execution = Execution(workers=workers, dask=dask)
-    except pydantic.ValidationError as error:
-        place, sentence = first_mistake(error)
-        raise ValueError(f"{'.'.join(map(str, place))}: {sentence}" if place else sentence) from None
+    methods = {"selectors": selectors or {}, "learners": learners or {}}
+    study = validated(Study, {"datasets": sets, "notebook": BENCHMARK} | methods | keys)
+    execution = validated(Execution, {"workers": workers, "dask": dask})
     check_methods(study)
     plans = [make_plan(study, label) for label in study.datasets]
     for label, plan in zip(study.datasets, plans, strict=True):
         with at(f"datasets.{label}"):
-            check_rows(plan)
+            check_rows(study, plan)
     try_arguments(study)
     runner = Runner(workers=execution.workers, dask=execution.dask)
     results = gather("", study, plans, experiment.run([plan.experiment for plan in plans], runner))
     for message in [*left_out(plans), *runner.warnings.values()]:
         warnings.warn(message, stacklevel=2)
     return results
+
+
+def validated(section: type[pydantic.BaseModel], given: dict[str, Any]) -> Any:
+    """Arguments from Python as a part of the schema. A mistake raises a ValueError that names the argument."""
+    try:
+        return section.model_validate(given)
+    except pydantic.ValidationError as error:
+        place, sentence = first_mistake(error)
+        names = [word for word in place if isinstance(word, str)]
+        if not names:
+            raise ValueError(sentence) from None
+        argument = ".".join(names) if names[0] in ("datasets", "selectors", "learners") else f"`{names[-1]}`"
+        raise ValueError(f"{argument}: {sentence}") from None
 
 
 def _names(given: Any) -> list[str]:

@@ -1,9 +1,15 @@
-"""What a user's study runs where it does not say, by the table's shape and its target."""
+"""What a study runs where it does not say, by the table's shape and its target."""
 
+import warnings
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from sklearn.feature_selection import f_classif
 
+from featsift.report.study.files import NO_SELECTION
+
+AUTOMATIC = "AutoSelect"  # the label of the selector that gives a report's list
 LADDER = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 FOLDS = 5
 UNBALANCED = 1.5  # rows of the largest class to a row of the smallest
@@ -27,7 +33,7 @@ class Defaults(NamedTuple):
 def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) -> Defaults:
     """The default study of a table. `y` is a Categorical for classes; anything else is a numeric target."""
     selectors: dict[str, dict[str, Any] | None] = {
-        "none": None,
+        NO_SELECTION: None,
         "IG": {"class": "InfoGain"},
         "mRMR": {"class": "MRMR"},
         "JMI": {"class": "JMI"},
@@ -36,7 +42,7 @@ def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) ->
         probes = {"n_probes": PROBES, "random_state": 0} if n_rows > 2 * PROBES else {}
         selectors |= {"CFS": {"class": "CFS"}, "ReliefF": {"class": "ReliefF", **probes}}
         learners: dict[str, dict[str, Any]] = {"NB": {"class": "NaiveBayes"}, "C4.5": {"class": "C45"}}
-        statistic = "featsift.diagnostics.association.f_statistic"
+        statistic = "featsift.study.defaults.f_statistic"
         metrics = _class_metrics(pd.Series(y).value_counts(), grouped=n_groups is not None)
     else:
         learners = {"ridge": {"class": "sklearn.linear_model.RidgeCV", "alphas": PENALTIES, "scale": True}}
@@ -46,18 +52,28 @@ def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) ->
         selectors["F-test"] = {"class": "sklearn.feature_selection.SelectKBest", "score_func": {"function": statistic}}
     sizes = sorted({min(size, n_columns) for size in LADDER})
     folds = max(2, min(FOLDS, n_groups or n_rows))
-    return Defaults(selectors, learners, sizes, folds, repeats(n_rows, n_columns), metrics)
+    return Defaults(selectors, learners, sizes, folds, 1 if n_rows * n_columns > LARGE else 2, metrics)
 
 
-def repeats(n_rows: int, n_columns: int) -> int:
-    """How many times the folds are drawn."""
-    return 1 if n_rows * n_columns > LARGE else 2
+def for_a_report(defaults: Defaults, y: pd.Series, n_groups: int | None, in_time_order: bool) -> Defaults:
+    """Boosted trees, and one repeat. In time order the classes' shares drift, which accuracy would reward."""
+    metrics = defaults.metrics
+    if y.dtype == "category":
+        few_groups = n_groups is not None and n_groups < 4 * FOLDS
+        metrics = _class_metrics(y.value_counts(), grouped=few_groups, drifting=in_time_order)
+    return defaults._replace(learners={"trees": {"class": "trees"}}, repeats=1, metrics=metrics)
 
 
-def _class_metrics(counts: pd.Series, grouped: bool) -> list[str]:
+def f_statistic(X: Any, y: Any) -> np.ndarray:
+    """scikit-learn's ANOVA F, without its warning about each column that is constant within a fold."""
+    with warnings.catch_warnings(action="ignore"):
+        return f_classif(X, y)[0]
+
+
+def _class_metrics(counts: pd.Series, grouped: bool, drifting: bool = False) -> list[str]:
     """Accuracy, unless always guessing the largest class would do well by it."""
     counts = counts[counts > 0]
-    if counts.max() < UNBALANCED * counts.min():
+    if counts.max() < UNBALANCED * counts.min() and not drifting:
         return ["accuracy"]
     # The area under the ROC curve needs both classes in every test fold, the inner ones too.
     if len(counts) == 2 and counts.min() >= 2 * FOLDS and not grouped:

@@ -15,8 +15,8 @@ from sklearn.base import clone
 
 from featsift.evaluation.cache import digest
 from featsift.evaluation.foreign import as_learner, as_selector, is_ours
-from featsift.evaluation.metrics import scoring
 from featsift.learners.encoded import Encoded
+from featsift.learners.models import MODEL_NAMES, default_model
 from featsift.study.fingerprints import own_file, source_files, split_reference
 from featsift.study.schema import LearnerEntry, SelectorEntry, Study, existing, unknown
 
@@ -135,8 +135,19 @@ def _demand(estimator: Any, *methods: str) -> Any:
     return estimator
 
 
-def build_learner(entry: LearnerEntry, study: Study) -> Any:
-    return as_learner(_demand(build(entry.call, **_from_the_study(study)), "fit", "predict"), entry.scale)
+def is_model_name(entry: LearnerEntry) -> bool:
+    return isinstance(entry.kind, str) and entry.kind in MODEL_NAMES
+
+
+def build_learner(entry: LearnerEntry, study: Study, numeric: bool, n_rows: int) -> Any:
+    """A report scales the columns for another library's learner, unless told not to."""
+    if is_model_name(entry):
+        if entry.model_extra or entry.scale:
+            raise ValueError(f"{entry.kind} takes no arguments. For other settings, name a class of scikit-learn.")
+        return default_model(entry.kind, numeric=numeric, n_rows=n_rows)
+    learner = _demand(build(entry.call, **_from_the_study(study)), "fit", "predict")
+    unsaid = study.is_report and "scale" not in entry.model_fields_set and not is_ours(learner)
+    return as_learner(learner, entry.scale or unsaid)
 
 
 class Built(NamedTuple):
@@ -145,9 +156,9 @@ class Built(NamedTuple):
     uses_learner: bool  # so that its ranking serves no other
 
 
-def build_selector(entry: SelectorEntry, learner: Any, metric: str, study: Study) -> Built:
+def build_selector(entry: SelectorEntry, learner: Any, scorer: Any, study: Study) -> Built:
     """A class that takes an `estimator` and is given none, as a wrapper, gets the learner and the metric."""
-    fallbacks = {"estimator": learner, "scoring": scoring(metric), **_from_the_study(study)}
+    fallbacks = {"estimator": learner, "scoring": scorer, **_from_the_study(study)}
     estimator = _demand(build(entry.call, **fallbacks), "fit")
     uses_learner = any(value is learner for value in estimator.get_params().values())
     if not is_ours(estimator) and isinstance(getattr(estimator, "estimator", None), Encoded):

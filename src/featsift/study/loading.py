@@ -1,20 +1,31 @@
 """From a study's data set to the encoded table that its cells share."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from featsift.datasets import Dataset, load, read_dataset
+from featsift.diagnostics.dependence import Dependence, find_dependence
 from featsift.diagnostics.screening import set_aside
 from featsift.evaluation.cells import Problem
-from featsift.evaluation.folds import interleaved
+from featsift.evaluation.folds import interleaved, periods_of
+from featsift.learners.models import TargetScale
 from featsift.study.schema import Data, InMemory, Study, unknown
 from featsift.table.encode import as_container, encode
-from featsift.table.frames import as_pandas_column
+from featsift.table.frames import as_pandas_column, days_since_1970
+from featsift.table.store import Table
 from featsift.table.target import Target
+
+
+class Prepared(NamedTuple):
+    dataset: Dataset  # as read, with the groups that were found and all the columns that are set aside
+    problem: Problem
+    periods: np.ndarray | None  # by row, if the rows are in time order
+    scale: TargetScale  # of the problem's target
+    assumed: tuple[str, ...]  # what was decided about dependent rows
 
 
 def from_pair(X: Any, y: Any) -> Dataset:
@@ -37,43 +48,109 @@ def from_pair(X: Any, y: Any) -> Dataset:
     return Dataset(frame if labelled.all() else frame[labelled], y, n_dropped=int((~labelled).sum()))
 
 
-def load_data(study: Study, label: str, key: str) -> tuple[Dataset, Problem]:
-    """The data set, with the columns that screening set aside among its reasons, and the table of the others."""
+def load_data(study: Study, label: str, key: str) -> Prepared:
+    """Read a data set, set aside the columns that are no features, and encode the rest."""
     data = study.datasets[label]
-    dataset = _sampled(_read(data), data.max_rows, study.seed)
+    dataset = _with_roles(_sampled(_read(data), data.max_rows, study.seed), data)
     for name in data.always_keep:
         if name not in dataset.names:
             raise ValueError(f"always_keep: {unknown('feature', name, dataset.names)}")
-    X, names = dataset.X, list(dataset.names)
-    if dataset.X_unlabeled is not None:
-        both = [X, dataset.X_unlabeled]
-        X = sparse.vstack(both, "csr") if sparse.issparse(X) else pd.concat(both, ignore_index=True)
-    if study.set_aside and isinstance(X, pd.DataFrame):
-        aside = set_aside(dataset.X, keep=[*data.always_keep, *data.categorical])
-        dataset = replace(dataset, set_aside=dataset.set_aside | aside)
-        X = X.drop(columns=list(aside))
-        names = list(X.columns)
-    if not names:
-        raise ValueError("no column is left to select from: each is constant, an identifier or ignored.")
     if dataset.y.nunique() < 2:
         raise ValueError(f"the target {dataset.y.name!r} has one value only, so there is nothing to predict.")
-    table = encode(X, dataset.categorical_features)
-    table = replace(table, schema=replace(table.schema, labels=pd.Index(names)))  # a sparse matrix has no names
-    target = Target.from_data(dataset.y, "classes" if dataset.y.dtype == "category" else "numeric")
-    return dataset, Problem(label, key, table, target, np.asarray(dataset.y), dataset.groups)
+    if study.set_aside and isinstance(dataset.X, pd.DataFrame):
+        aside = set_aside(dataset.X, keep=[*data.always_keep, *data.categorical], dates=dataset.dates)
+        dataset = replace(dataset, set_aside=dataset.set_aside | aside)
+    dependence = Dependence(dataset.groups, _numbers(dataset, data.time, "time"))
+    if study.is_report and not data.independent:
+        features, covariates = _features(dataset, dataset.X), dataset.extra[data.adjust_for]
+        dependence = find_dependence(dataset, features, dependence, covariates, study.seed)
+        aside = {name: why for name, why in dependence.set_aside.items() if name not in data.always_keep}
+        dataset = replace(dataset, groups=dependence.groups, set_aside=dataset.set_aside | aside)
+
+    target = target_of(dataset)
+    scale, labels = TargetScale(), np.asarray(dataset.y)
+    if study.is_report and target.is_numeric and not study.metrics:
+        scale = TargetScale.of(labels[: dataset.n_train])
+        labels = scale.forward(labels)
+        target = Target(labels, None)
+    periods = None if dependence.times is None else periods_of(dependence.times, dataset.n_train)
+    few_groups = dataset.groups is not None and 2 * dataset.groups.max() < len(labels)
+    groups = dataset.groups if periods is None or few_groups else periods
+    weights = _numbers(dataset, data.weight, "weight")
+    if weights is not None and (weights.min() < 0 or not weights.any()):
+        raise ValueError(f"the `weight` {data.weight!r} may not be negative, or 0 in every row.")
+    problem = Problem(label, key, _table(dataset, data.adjust_for), target, labels, groups, weights)
+    return Prepared(dataset, problem, periods, scale, dependence.assumed)
+
+
+def dates_as_days(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(**{str(name): days_since_1970(frame[name]) for name in frame if frame[name].dtype.kind == "M"})
 
 
 def _read(data: Data) -> Dataset:
-    if isinstance(data, InMemory):
+    if isinstance(data, InMemory) and data.dataset is not None:
         return data.dataset
     return load(data.catalogue) if data.catalogue else read_dataset(**data.reading)
+
+
+def target_of(dataset: Dataset) -> Target:
+    return Target.from_data(dataset.y, "classes" if dataset.y.dtype == "category" else "numeric")
+
+
+def _with_roles(dataset: Dataset, data: Data) -> Dataset:
+    """With the columns of weights, times and covariates among those set aside, and their dates as days."""
+    roles = dict.fromkeys(data.adjust_for, "adjusted for: in every model, and never on the list")
+    roles |= {
+        name: why for name, why in ((data.weight, "weighs the rows"), (data.time, "orders the rows in time")) if name
+    }
+    extra = dates_as_days(dataset.extra) if roles else pd.DataFrame(index=range(len(dataset.y)))
+    dates = *dataset.dates, *(name for name in roles if dataset.extra[name].dtype.kind == "M")
+    return replace(dataset, extra=extra, dates=dates, set_aside=dataset.set_aside | roles)
+
+
+def _numbers(dataset: Dataset, name: str | None, key: str) -> np.ndarray | None:
+    if name is None:
+        return None
+    column = dataset.extra[name]
+    if column.dtype.kind not in "iuf" or not np.isfinite(column.to_numpy(float, na_value=np.nan)).all():
+        kinds = "a number or a date, such as 2024-01-31," if key == "time" else "a number"
+        raise ValueError(f"the `{key}` {name!r} must have {kinds} in every labelled row.")
+    return column.to_numpy(float)
+
+
+def _features(dataset: Dataset, X: Any) -> Any:
+    """X without the columns that are set aside."""
+    features = X if sparse.issparse(X) else X.drop(columns=list(dataset.set_aside), errors="ignore")
+    if not features.shape[1]:
+        raise ValueError("no column is left to select from: each is constant, an identifier or ignored.")
+    return features
+
+
+def _table(dataset: Dataset, covariates: list[str]) -> Table:
+    """The labelled and then the unlabelled rows, with the covariates as the last columns."""
+    X, extra = _features(dataset, dataset.X), dataset.extra[covariates].reset_index(drop=True)
+    if dataset.X_unlabeled is not None:
+        both = [X, _features(dataset, dataset.X_unlabeled)]
+        X = sparse.vstack(both, "csr") if sparse.issparse(X) else pd.concat(both, ignore_index=True)
+        extra = extra.reindex(range(X.shape[0]))
+    if not sparse.issparse(X):
+        table = encode(pd.concat([X.reset_index(drop=True), extra], axis=1) if covariates else X)
+        named = dataset.categorical_features
+        return encode(table, named if isinstance(named, str) else np.isin(table.names, dataset.X.columns[named]))
+    categorical, names = encode(X, dataset.categorical_features).categorical, [*dataset.names, *covariates]
+    if covariates:
+        given = encode(extra)
+        X = sparse.hstack([X, sparse.csr_array(given.lines(0, len(covariates)).T)])
+        categorical = np.append(categorical, given.categorical)
+    table = encode(X, categorical)
+    return replace(table, schema=replace(table.schema, labels=pd.Index(names)))
 
 
 def _sampled(dataset: Dataset, n_rows: int | None, seed: int) -> Dataset:
     """At most so many rows, stratified for classes and in their order."""
     if n_rows is None or n_rows >= len(dataset.y):
         return dataset
-    rows = np.sort(interleaved(dataset.y, np.arange(len(dataset.y)), np.random.default_rng(seed))[:n_rows])
+    rows = np.sort(interleaved(target_of(dataset), np.arange(len(dataset.y)), np.random.default_rng(seed))[:n_rows])
     by_row = {name: getattr(dataset, name) for name in ("X", "y", "groups", "extra", "ignored")}
     taken = {
         name: getattr(part, "iloc", part)[rows]

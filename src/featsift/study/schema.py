@@ -132,6 +132,10 @@ class Data(Section):
     header: bool | None = None
     samples_in_columns: bool = False
     group: str | None = None
+    time: str | None = None
+    independent: bool = False
+    weight: str | None = None
+    adjust_for: Words = []
     ignore: Words = []
     categorical: Words = []
     missing: Words = []
@@ -145,12 +149,14 @@ class Data(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.path and self.catalogue:
+        if self.path is not None and self.catalogue:
             raise ValueError("give a path or a set of the catalogue, not both.")
-        if self.path and self.target is None:
+        if self.path is not None and self.target is None:
             raise ValueError("the key 'target' is missing: it names the column to predict.")
-        if not self.path and (stray := self.model_fields_set & self.reading.keys()):
+        if self.path is None and (stray := self.model_fields_set - ANY_SOURCE - {"dataset"}):
             raise ValueError(f"{min(stray)!r} says how to read a file, and the key 'path' is missing.")
+        if self.independent and (self.group or self.time):
+            raise ValueError("rows are not `independent` if they have a `group` or a `time`. Give one or the other.")
         if self.catalogue is not None and self.catalogue not in CATALOGUE:
             raise unknown("path given, and no set of the catalogue called", self.catalogue, CATALOGUE)
         return self
@@ -158,17 +164,23 @@ class Data(Section):
     @property
     def reading(self) -> dict[str, Any]:
         """The arguments of `read_dataset`."""
-        return self.model_dump(exclude={*ANY_SOURCE, "dataset"})
+        others = {*ANY_SOURCE, "dataset", "time", "independent", "weight", "adjust_for"}
+        extra = [name for name in (*self.adjust_for, self.weight, self.time) if name is not None]
+        return {key: value for key, value in self if key not in others} | {"extra": extra}
 
     @property
     def files(self) -> list[Path]:
-        return [Path(path) for key in FILE_KEYS if (path := getattr(self, key))]
+        return [Path(path) for key in FILE_KEYS if isinstance(path := getattr(self, key), str | Path)]
 
 
 class InMemory(Data):
-    """A `Dataset` that is given from Python."""
+    """From Python: a `Dataset`, or tables that may stand in the place of files."""
 
-    dataset: Any = Field(exclude=True, repr=False)
+    dataset: Any = None
+    path: Any = None
+    test: Any = None
+    unlabeled: Any = None
+    labels: Any = None
 
 
 class Split(Section):
@@ -240,6 +252,10 @@ class Study(Section):
     def shown_by(self) -> str:
         """The name of its notebook."""
         return self.notebook or (BENCHMARK if self.is_public else REPORT)
+
+    @property
+    def is_report(self) -> bool:
+        return self.shown_by == REPORT
 
     @property
     def calls(self) -> list[dict[str, Any]]:

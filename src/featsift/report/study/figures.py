@@ -1,38 +1,18 @@
-"""The report's own figures, and how any figure gets into it."""
+"""The report's own figures."""
 
-import io
-import warnings
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from featsift.diagnostics.inquiry import RANDOM
 from featsift.report.plots import GREY, ORANGE, colours, literal, new_axes, plot_bars, plot_curves
+from featsift.report.study.files import RANDOM
 
 LONGEST_LABEL = 48
-
-
-def show(ax: Axes, title: str) -> None:
-    """Display a figure as SVG whose text stays text, so that the reader's fonts draw names in any script.
-
-    Its plain text, which the page gives to those who cannot see it, is the title and what the axes measure.
-    """
-    figure = cast(Figure, ax.figure)
-    figure.set_figheight(figure.get_figheight() + 0.25)
-    figure.suptitle(literal(title), x=0.01, ha="left", fontsize="medium", fontweight="bold")
-    drawing = io.StringIO()
-    with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "featsift"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(drawing, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    plt.close(figure)
-    axes = "; ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel()])).replace(r"\$", "$")
-    display({"image/svg+xml": drawing.getvalue(), "text/plain": f"{title}. Axes: {axes}."}, raw=True)
+MOST_ROWS = 20  # of a figure, or of a table that only gives examples
 
 
 def label(name: str) -> str:
@@ -53,9 +33,9 @@ def plot_shares(features: pd.DataFrame, column: str, meaning: str) -> Axes:
 def plot_shufflings(signal: Mapping[str, Any]) -> Axes:
     """The scores of the shuffled labels, and that of the true ones."""
     ax = new_axes(height=2.6)
-    ax.hist(signal["shuffled"], bins=15, color=GREY, label="shuffled labels")
+    ax.hist(signal["shuffled"], bins=25, color=GREY, label="shuffled labels")
     ax.axvline(signal["score"], color=ORANGE, linewidth=2, label="true labels")
-    ax.set(xlabel="held-out AUC of the simple model", ylabel="shufflings")
+    ax.set(xlabel=signal["statistic"], ylabel="shufflings")
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     return ax

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,23 +11,33 @@ import pandas as pd
 
 from featsift.report.storage import as_typed, defuse
 
-_TEXT = ["feature", "verdict", "reason", "stand_ins", "type", "dataset"]
-_NUMBERS = ["rank", "information", "fold_share", "gaps", "distinct"]
-_FIRST = ["feature", "rank", "kept", "reason", "stand_ins"]
+# The lines of the table of held-out scores.
+CHOSEN, ALL, RANDOM = "chosen features", "all features", "random subsets"
+FOREST, LASSO, COVARIATES = "forest importance", "the lasso", "covariates alone"
+NO_SELECTION = "none"
+
+_TEXT = ["feature", "verdict", "reason", "stand_ins", "direction", "type", "dataset"]
+_NUMBERS = ["rank", "p", "q", "loss", "information", "fold_share", "gaps", "distinct"]
+COLUMNS = ["feature", "rank", "kept", "reason", "stand_ins", "verdict", "informative", "p", "q", "direction", "loss"]
+COLUMNS += ["information", "fold_share", "type", "gaps", "distinct", "dataset"]
 
 
 @dataclass(frozen=True)
-class Case:
-    """What was found on one data set: a row for each column of its file, and the other facts."""
+class Findings:
+    """What was found on one data set: a row for each column of its file but the target, and the other facts."""
 
     name: str
     features: pd.DataFrame
     facts: dict[str, Any]
 
     def table(self, key: str) -> pd.DataFrame:
-        """A fact that is a table. JSON's nulls are gaps in numbers."""
+        """A fact that is a table. JSON's nulls are missing numbers."""
         frame = pd.DataFrame(self.facts[key])
         return frame.astype({column: float for column in frame if frame[column].isna().any()})
+
+    def for_people(self) -> pd.DataFrame:
+        """The table of `features.csv`."""
+        return self.features.assign(dataset=self.name)[COLUMNS].fillna({"stand_ins": "", "direction": ""})
 
     @property
     def estimate(self) -> pd.Series:
@@ -44,19 +54,25 @@ class Case:
         return self.features[self.features["rank"].notna()]
 
 
-def write_findings(folder: str | Path, findings: Mapping[str, tuple[pd.DataFrame, dict[str, Any]]]) -> None:
-    """Write what `investigate` found on each data set."""
-    # pandas writes NumPy's numbers as plain ones, and NaN as null.
-    facts = pd.Series({name: facts for name, (_, facts) in findings.items()}, dtype=object).to_json()
-    Path(folder, "findings.json").write_text(facts, encoding="utf-8")
-    tables = [features.assign(dataset=name) for name, (features, _) in findings.items()]
-    table = pd.concat(tables).round(4) if tables else pd.DataFrame(columns=[*_FIRST, "dataset"])
-    table = defuse(table[[*_FIRST, *table.columns.drop(_FIRST)]])
-    table.to_csv(Path(folder, "features.csv"), index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+def plain(facts: dict[str, Any]) -> dict[str, Any]:
+    """With NumPy's numbers as Python's, and None for NaN, as they come back from `findings.json`."""
+    return json.loads(json.dumps(facts, default=lambda value: value.item()), parse_constant=lambda _: None)
 
 
-def read_findings(folder: str | Path) -> list[Case]:
-    """The cases of a results folder, with names as they were typed; none if the study has not run."""
+def write_features(path: Path, findings: Sequence[Findings]) -> None:
+    table = pd.concat([one.for_people() for one in findings]) if findings else pd.DataFrame(columns=COLUMNS)
+    rounded = {name: table[name].map(lambda value: float(f"{value:.4g}")) for name in ("p", "q")}
+    table = defuse(table.round(4).assign(**rounded))
+    table.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def write_findings(folder: Path, findings: Sequence[Findings]) -> None:
+    (folder / "findings.json").write_text(json.dumps({one.name: one.facts for one in findings}), encoding="utf-8")
+    write_features(folder / "features.csv", findings)
+
+
+def read_findings(folder: str | Path) -> list[Findings]:
+    """Those of a results folder, with names as they were typed; none if the study has not run."""
     if not Path(folder, "findings.json").exists():
         return []
     facts = json.loads(Path(folder, "findings.json").read_text(encoding="utf-8"))
@@ -65,5 +81,21 @@ def read_findings(folder: str | Path) -> list[Case]:
         dtype=dict.fromkeys(_TEXT, str),
         keep_default_na=False,
         na_values={column: [""] for column in _NUMBERS},
-    ).pipe(as_typed)
-    return [Case(name, table[table["dataset"] == name], own) for name, own in facts.items()]
+    )
+    table = as_typed(table).reindex(columns=COLUMNS)
+    return [Findings(name, table[table["dataset"] == name], _migrated(own)) for name, own in facts.items()]
+
+
+def _migrated(facts: dict[str, Any]) -> dict[str, Any]:
+    """Findings of release 0.1.0 lack some facts, and tested for signal by the AUC of a simple model."""
+    read: dict[str, Any] = {
+        "assumed": [],
+        "covariates": [],
+        "in_time_order": False,
+        "scale": "identity",
+        "weight": None,
+    }
+    read["second_class"] = None
+    signal = {"statistic": "held-out AUC of a simple model", "p_model": facts["signal"]["p_value"], "least_q": None}
+    added = {"options_as": "flags", "test_interval": None, "warnings": {}}
+    return added | facts | {"read": read | facts["read"], "signal": signal | facts["signal"]}

@@ -1,45 +1,64 @@
-"""The report as the notebook calls it: each section, for every data set of the study."""
+"""The report as its notebook calls it: each section, for every data set of the study."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partialmethod
 from pathlib import Path
 
-from featsift.report.display import escape, say
-from featsift.report.study import features, scores, summary
-from featsift.report.study.files import Case, read_findings
+from IPython.display import display
+
+from featsift.report.display import escape
+from featsift.report.study import data, features, scores, summary
+from featsift.report.study.blocks import Blocks, text
+from featsift.report.study.files import Findings, read_findings
+
+SECTIONS = {
+    "in_short": summary.in_short,
+    "what_was_read": data.what_was_read,
+    "any_signal": data.any_signal,
+    "what_to_keep": features.what_to_keep,
+    "how_good": scores.how_good,
+    "how_stable": features.how_stable,
+    "how_methods_compare": scores.how_methods_compare,
+}
+HOW_METHODS_COMPARE = (
+    "<small>**How.** Every method meets the same folds, and keeps its own number of features or the listed one nearest "
+    "to the final list's. Two methods are compared fold by fold with the corrected resampled t-test, and the p-values "
+    "of all the pairs with one learner are adjusted by Holm's method. A difference is called clear at 5%. One that is "
+    "not clear may still be real. The curves are held-out scores too, but their highest point flatters.</small>"
+)
+
+
+def section(name: str, findings: Sequence[Findings]) -> Blocks:
+    """The methods are compared only where some were named, so that section brings its own heading."""
+    compares = name == "how_methods_compare"
+    shown = [found for found in findings if not compares or found.facts["methods"]]
+    if name == "in_short" and not findings:
+        yield text("> There are no results to report: the study has not run, or none of its data sets could be had.")
+    if compares and shown:
+        yield text("## 6. How the methods compare")
+        yield from scores.across_data_sets(shown) if len(shown) > 1 else ()
+    for found in shown:
+        if len(findings) > 1:
+            yield text(f"### {escape(found.name)}")
+        yield from SECTIONS[name](found)
+    if compares and shown:
+        yield text(HOW_METHODS_COMPARE)
 
 
 class Report:
-    """The sections of the report on a results folder. `cases` has the findings on each data set."""
+    """The report on a results folder. Each method displays a section, and `findings` has what they show."""
 
     def __init__(self, results: str | Path) -> None:
-        self.cases = read_findings(results)
+        self.findings = read_findings(results)
 
-    def in_short(self) -> None:
-        if not self.cases:
-            say("> There are no results to report: the study has not run, or none of its data sets could be had.")
-        self._each(summary.in_short)
+    def show(self, name: str) -> None:
+        for block in section(name, self.findings):
+            display(block, raw=True)
 
-    def what_was_read(self) -> None:
-        self._each(features.what_was_read)
-
-    def any_signal(self) -> None:
-        self._each(features.any_signal)
-
-    def what_to_keep(self) -> None:
-        self._each(features.what_to_keep)
-
-    def how_good(self) -> None:
-        self._each(scores.how_good)
-
-    def how_stable(self) -> None:
-        self._each(features.how_stable)
-
-    def how_methods_compare(self) -> None:
-        scores.across_data_sets(self.cases)
-        self._each(scores.how_methods_compare)
-
-    def _each(self, section: Callable[[Case], None]) -> None:
-        for case in self.cases:
-            if len(self.cases) > 1:
-                say(f"### {escape(case.name)}")
-            section(case)
+    in_short = partialmethod(show, "in_short")
+    what_was_read = partialmethod(show, "what_was_read")
+    any_signal = partialmethod(show, "any_signal")
+    what_to_keep = partialmethod(show, "what_to_keep")
+    how_good = partialmethod(show, "how_good")
+    how_stable = partialmethod(show, "how_stable")
+    how_methods_compare = partialmethod(show, "how_methods_compare")

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from featsift.diagnostics.inquiry import ALL, CHOSEN, RANDOM
 from featsift.evaluation.significance import differences
 from featsift.report import display
-from featsift.report.study.files import Case
+from featsift.report.options import OPTIONS
+from featsift.report.study.files import ALL, CHOSEN, COVARIATES, FOREST, LASSO, RANDOM, Findings
+from featsift.table.names import as_flags, as_keys
 
 METRICS = {
     "accuracy": ("accuracy", "the share of rows classified rightly"),
@@ -17,14 +18,20 @@ METRICS = {
     "r2": ("R²", "the share of the target's variance that the predictions explain"),
     "correlation": ("correlation", "Pearson's, between the predictions and the truth"),
 }
+MODELS = {"trees": "boosted trees", "linear": "a linear model"}
 
 
 def metric_name(metric: str) -> str:
     return METRICS[metric][0] if metric in METRICS else metric
 
 
-def headline_metric(case: Case) -> str:
-    return metric_name(case.facts["headline"]["metric"])
+def headline_metric(found: Findings) -> str:
+    scale = found.facts["read"]["scale"]
+    return metric_name(found.facts["headline"]["metric"]) + ("" if scale == "identity" else f" on the {scale} scale")
+
+
+def model_name(learner: str) -> str:
+    return MODELS.get(learner) or listing([learner])
 
 
 def count(number: float, noun: str) -> str:
@@ -39,39 +46,69 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return display.listing(shown)
 
 
+def with_options(found: Findings, sentence: str) -> str:
+    """Markdown of a sentence that may hold a user's text, with its options spelt as this report was asked for."""
+    respell = {"flags": as_flags, "keys": as_keys}.get(found.facts["options_as"])
+    return display.escape((respell(sentence, OPTIONS) if respell else sentence).replace("`", ""))
+
+
 def span(estimate: Any, sign: str = "") -> str:
     """An interval, from anything with `low` and `high`."""
     low, high = estimate["low"], estimate["high"]
     return "unknown" if pd.isna(low) else f"{low:{sign}.3f} to {high:{sign}.3f}"
 
 
-def p_value(case: Case) -> str:
-    return f"p&nbsp;=&nbsp;{case.facts['signal']['p_value']:.2f}"
+def probability(value: float, name: str = "p") -> str:
+    return f"{name}&nbsp;&lt;&nbsp;0.001" if value < 0.001 else f"{name}&nbsp;=&nbsp;{value:.2g}"
 
 
-def held_out(case: Case) -> pd.DataFrame:
+def beyond_covariates(found: Findings) -> str:
+    """Nothing, or a phrase with a space before it."""
+    covariates = found.facts["read"]["covariates"]
+    return f" beyond {listing(covariates)}" if covariates else ""
+
+
+def n_training_rows(found: Findings) -> int:
+    return found.facts["read"]["rows"] - found.facts["read"]["test_rows"]
+
+
+def held_out(found: Findings) -> pd.DataFrame:
     """The headline metric of each line on each fold."""
-    scores = case.table("held_out")
-    return scores[scores["metric"] == case.facts["headline"]["metric"]]
+    scores = found.table("held_out")
+    return scores[scores["metric"] == found.facts["headline"]["metric"]]
 
 
-def gain_over(case: Case, line: str) -> pd.Series:
+def gain_over(found: Findings, line: str) -> pd.Series:
     """The chosen features' score minus a baseline's, with its interval."""
-    return differences(held_out(case), line, ["metric"], on="line").droplevel("metric").loc[CHOSEN]
+    return differences(held_out(found), line, ["metric"], on="line").droplevel("metric").loc[CHOSEN]
 
 
-def against_baselines(case: Case) -> str:
-    """A sentence with each baseline's score, and what the interval of the difference allows one to say."""
-    means = held_out(case).groupby("line")["score"].mean()
+def against_baselines(found: Findings) -> str:
+    """Each baseline's score, and what the interval of the difference allows one to say."""
+    scores = held_out(found)
+    means, learners = scores.groupby("line")["score"].mean(), scores.groupby("line")["learner"].agg(set)
 
     def verdict(line: str) -> str:
-        gain = gain_over(case, line)
+        gain = gain_over(found, line)
         word = "clearly worse" if gain["low"] > 0 else "clearly better" if gain["high"] < 0 else "no clear difference"
         return f"{means[line]:.3f} ({word})"
 
-    return f"Using all the features scores {verdict(ALL)}, and using as few picked at random {verdict(RANDOM)}."
+    other = f", with {model_name(*learners[ALL])}," if FOREST in means and learners[ALL] != learners[CHOSEN] else ""
+    sentences = [f"The covariates alone score {verdict(COVARIATES)}."] if COVARIATES in means else []
+    sentences.append(f"All the features{other} score {verdict(ALL)}.")
+    ways = {FOREST: "by forest importance", LASSO: "by the lasso", RANDOM: "at random"}
+    picks = display.listing(f"{way} {verdict(line)}" for line, way in ways.items() if line in means)
+    return " ".join([*sentences, f"As many features score, if picked {picks}."])
 
 
-def steadiness(index: float) -> str:
-    """A word for a stability index, by the bands that Nogueira and others take from Fleiss's kappa."""
-    return "stable" if index > 0.75 else "moderately stable" if index >= 0.4 else "unstable"
+def steadiness(found: Findings) -> str:
+    """A sentence without its stop, by the bands that Nogueira and others take from Fleiss's kappa.
+
+    Folds can all make the same arbitrary choice among features that do equally well, which is no stability.
+    """
+    index, replaceable = found.facts["stability"], found.table("stand_ins")["feature"].nunique()
+    word = "stable" if index > 0.75 else "moderately stable" if index >= 0.4 else "unstable"
+    if replaceable and index >= 0.4:
+        verb = "has a stand-in" if replaceable == 1 else "have stand-ins"
+        return f"**The list is one of several that do as well**: {count(replaceable, 'kept feature')} {verb}"
+    return f"**The list is {word}**"
