@@ -23,11 +23,15 @@ def answers(name):
     X, y = numbers(0, 30)
     if name == "Wrapper-accuracy":
         return [fs.Wrapper(learner, 2, as_published=True).fit(X, y).scores_ for learner in (fs.NaiveBayes(), fs.C45())]
+    if name == "AutoSelect":  # it grows hundreds of trees
+        return [outcome(name, X[:16, 1:3], y[:16] > 0, cv=2)]
+    if name == "FDRSelect":
+        return [fs.FDRSelect(test="marginal").fit(X, y).q_values_]
     few_folds = {"cv": 2} if "cv" in ESTIMATORS[name]().get_params() else {}
     return [outcome(name, *data, **few_folds) for data in (awkward(1, 36), (X, y), (sparse.csr_array(X), y))]
 
 
-NAMES = [*ESTIMATORS, "Wrapper-accuracy"]
+NAMES = [*ESTIMATORS, "Wrapper-accuracy", "FDRSelect"]
 
 
 @pytest.fixture(scope="module")
