@@ -26,7 +26,7 @@ def answers(name):
     if name == "AutoSelect":  # it grows hundreds of trees
         return [outcome(name, X[:16, 1:3], y[:16] > 0, cv=2)]
     if name == "FDRSelect":
-        return [fs.FDRSelect(test="marginal").fit(X, y).q_values_]
+        return [fs.FDRSelect(test=test).fit(X[:, :3], y > 0).q_values_ for test in ("marginal", "conditional")]
     few_folds = {"cv": 2} if "cv" in ESTIMATORS[name]().get_params() else {}
     return [outcome(name, *data, **few_folds) for data in (awkward(1, 36), (X, y), (sparse.csr_array(X), y))]
 
