@@ -51,7 +51,7 @@ def find_dependence(
         found = _Search(dataset, features, _stretches(np.sort(distinct)), covariates, seed).run()
     if not duplicated:
         return found
-    sentence = f"Duplicate rows stay in one fold: {n_train - len(distinct):,} repeat the features of another row."
+    sentence = f"Duplicate rows stay in one fold: {n_train:,} rows have {len(distinct):,} different sets of features."
     groups = codes if found.groups is None else joined(found.groups, codes)
     if found.groups is not None and groups.max() < found.groups.max() // 2:
         return found  # a few common patterns would chain the subjects into one group
@@ -110,6 +110,7 @@ class _Search:
             codes = pd.factorize(column.iloc[self.rows], sort=True)[0]
             counts = np.bincount(codes[codes >= 0])
             repeats = len(counts) <= 0.9 * counts.sum() and counts.max(initial=0) <= len(codes) / 4
+            repeats &= named or np.count_nonzero(counts == 1) <= len(codes) / 2  # and not just one common value
             if not repeats or len(counts) < (FEWEST_NAMED_VALUES if named else FEWEST_VALUES):
                 continue
             features, target, _ = self.ranked.within(codes, ordered and not named, name)

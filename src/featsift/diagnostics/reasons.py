@@ -13,7 +13,7 @@ from featsift.diagnostics.refits import Refits
 from featsift.measures.orders import put_first
 
 MOST_TRIED = 3  # stand-ins for one feature
-MOST_FEATURES, MOST_FITS, MOST_ROWS = 100, 200, 20_000  # of the fits that leave one out or swap one
+MOST_FEATURES, MOST_FITS, MOST_ROWS = 100, 110, 20_000  # of the fits that leave one out or swap one
 LITTLE_LOSS, LITTLE_SHARE = 0.005, 0.25  # of the list's score; of the loss without the feature
 
 

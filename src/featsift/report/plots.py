@@ -19,7 +19,7 @@ BLUE, ORANGE, GREY, INK = "#0173b2", "#d55e00", "#b5b5b5", "#444444"
 # Okabe and Ito's colours, then some of Paul Tol's, all of which colour-blind readers can tell apart.
 PALETTE = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#882255", "#332288", "#999933"]
 PALETTE += ["#44aa99", "#aa4499", "#661100"]
-METHODS = {"IG": 0, "RLF": 1, "ReliefF": 1, "CFS": 2, "CNS": 3, "PC": 4, "WRP": 5, "mRMR": 6, "TmRMR": 7, "JMI": 8}
+METHODS = {"IG": 0, "RLF": 1, "ReliefF": 1, "CFS": 2, "CNS": 3, "PC": 6, "WRP": 5, "mRMR": 4, "TmRMR": 7, "JMI": 8}
 METHODS |= {"PC-old": 9, "CMIM": 10}
 MARKERS = "osD^vP<>Xh"
 

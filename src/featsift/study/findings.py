@@ -26,7 +26,7 @@ from featsift.study.plan import Plan
 from featsift.study.schema import Study
 from featsift.table.encode import encode
 
-RANDOM_DRAWS = 4  # in each fold
+RANDOM_DRAWS = 3  # in each fold
 SUSPECTS, SUSPECT_ROWS = 10, 5_000  # the most informative columns, which are tried for giving the target away
 PER_FOLD = ["repeat", "fold", "n_train", "n_test", "selector", "learner", "n_features", "metric", "score"]
 

@@ -27,7 +27,7 @@ def in_short(found: Findings) -> Blocks:
         + (f" Every model and test is adjusted for {listing(read['covariates'])}." if read["covariates"] else "")
     )
     if read["assumed"]:
-        yield text(f"> **The rows are not independent.** {with_options(found, ' '.join(read['assumed']))}")
+        yield text(f"> **Assumed about the rows.** {with_options(found, ' '.join(read['assumed']))}")
     if facts["leaks"]:
         yield text(_leaks(found))
     if "ConvergenceWarning" in facts["warnings"]:
