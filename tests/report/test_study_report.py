@@ -40,7 +40,7 @@ def reports():
     numbers = make_table(80, 4).assign(y=lambda rows: rows["x0"] + rows["x1"], twin=lambda rows: rows["x0"])
     return {
         "names": fs.sift(awkward, TARGET, sizes=[9], learner={LEARNER: "NaiveBayes"}, selector="CMIM", workers=1),
-        "noise": fs.sift(make_table(40, 500), "y", learner="NaiveBayes", workers=1),
+        "noise": fs.sift(make_table(40, 500), "y", learner="NaiveBayes", sizes=[1, 5], workers=1),
         "numbers": fs.sift(numbers[:60], "y", test=numbers[60:], learner="linear", always_keep="x0", workers=1),
     }
 

@@ -185,7 +185,7 @@ class Analysis:
 
     def _on_test_rows(self) -> dict[str, Any]:
         if self.test is None:
-            return {"test_score": None}
+            return {"test_score": None, "test_interval": None}
         parts = (self.problem.part(rows, np.sort(self.columns)) for rows in (self.rows, self.test))
         score = fit_and_measure(self.problem, Fold(self.rows, self.test), self.scheme, *parts)[1][0]
         _, low, high = score_interval([score], 0, self.plan.metrics[0], self._class_sizes(self.test))

@@ -37,7 +37,8 @@ class Findings:
 
     def for_people(self) -> pd.DataFrame:
         """The table of `features.csv`."""
-        return self.features.assign(dataset=self.name)[COLUMNS].fillna({"stand_ins": "", "direction": ""})
+        words = {name: self.features[name].astype(object).fillna("").astype(str) for name in ("stand_ins", "direction")}
+        return self.features.assign(dataset=self.name, **words)[COLUMNS]
 
     @property
     def estimate(self) -> pd.Series:
