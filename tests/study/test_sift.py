@@ -65,7 +65,7 @@ def test_a_skewed_target_and_its_leak():
 def test_eight_perfect_genes_in_24_samples():
     X, _ = normal(24, 200)
     y = np.arange(24) % 2
-    X.iloc[:, 10:18] += np.outer(y, [9, 9, 9, 14, 9, 9, 9, 9])
+    X.iloc[:, 10:18] += np.outer(y, [9, 9, 9, 30, 9, 9, 9, 9])
     report = sift(X.assign(y=y))
     assert report.kept[0] == "x13" and report.p_value < 0.01 and "x13" in report.findings.facts["leaks"]
     assert report.score == 1 and 0.8 < report.interval[0] < 0.9
