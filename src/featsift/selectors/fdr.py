@@ -169,10 +169,9 @@ class FDRSelect(Selector):
         if self.test == "marginal":
             return f"associated: {self.directions_[j]}" if picked else "no association shown"
         if names := self._sets[j]:
+            sure = min(self._set_probabilities[j], 0.99)
             more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-            return (
-                f"one of these matters ({self._set_probabilities[j]:.0%} sure): {', '.join(names[:MOST_NAMED])}{more}"
-            )
+            return f"one of these matters ({sure:.0%} sure): {', '.join(names[:MOST_NAMED])}{more}"
         return "matters given the others" if picked else "not shown to matter given the others"
 
 
