@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 import featsift
 from featsift.pipeline.params import Params
-from featsift.study.schema import Data, Split, Study
+from featsift.study.schema import Data, SplitKeys, Study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -85,5 +85,5 @@ def test_links_between_pages_lead_somewhere(page):
 
 def test_every_key_of_params_is_described():
     page = (ROOT / "docs/params.md").read_text(encoding="utf-8")
-    keys = [key for section in (Params, Study, Data, Split) for key in section.model_fields]
+    keys = [key for section in (Params, Study, Data, SplitKeys) for key in section.model_fields]
     assert [key for key in keys if f"`{key}`" not in page] == []

@@ -88,11 +88,14 @@ def test_a_leak_of_a_numeric_target():
 )
 def test_a_majority_guess_cannot_win_the_default_metric(counts, n_groups, metric):
     y = pd.Categorical(np.repeat(range(len(counts)), counts), categories=range(len(counts)))
-    assert suggest(len(y), 10, y, n_groups).metrics[0] == metric
+    assert suggest(len(y), 10, Target.from_data(y), n_groups).metrics[0] == metric
 
 
 def test_defaults_follow_the_shape_and_the_target():
-    narrow, wide = suggest(100, 8, np.arange(100.0), n_groups=4), suggest(300, 20_000, pd.Categorical([0, 1] * 150))
+    narrow, wide = (
+        suggest(100, 8, Target(np.arange(100.0), None), n_groups=4),
+        suggest(300, 20_000, Target.from_data([0, 1] * 150)),
+    )
     assert (narrow.sizes, narrow.folds, narrow.metrics[0]) == ([1, 2, 3, 5, 7, 8], 4, "r2")
     assert "CFS" in wide.selectors.keys() - narrow.selectors.keys()
     assert max(wide.sizes) == 100

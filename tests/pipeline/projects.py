@@ -62,7 +62,7 @@ def write_params(execution=None, **studies):
 
 
 def write_loans(path="loans.csv", n_rows=90, seed=0):
-    """An analyst's file: an id, text, gaps, and a default that follows from income and purpose."""
+    """An analyst's file: an id, text, missing values, and a default that follows from income and purpose."""
     random = np.random.default_rng(seed)
     income, purpose = random.normal(50, 15, n_rows).round(2), random.choice(["car", "home", "None"], n_rows)
     frame = pd.DataFrame(

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from featsift.table.target import Target
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
@@ -68,6 +70,11 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset of {self.X.shape[0]:,} rows × {self.X.shape[1]:,} features, target {self.y.name!r}>"
+
+    @property
+    def target(self) -> Target:
+        """`y` as estimators take it."""
+        return Target.from_data(self.y, "classes" if self.y.dtype == "category" else "numeric")
 
     @property
     def names(self) -> list[str]:

@@ -19,7 +19,7 @@ ALIKE = 0.25  # symmetrical uncertainty beyond chance; normal columns in five bi
 MOST_ROWS, MOST_COLUMNS = 20_000, 2_000  # among which likeness is measured
 
 
-class Associations:
+class ColumnEvidence:
     """`FDRSelect`'s marginal tests of a table's columns, given covariates and with groups of dependent rows."""
 
     def __init__(

@@ -68,8 +68,9 @@ class _Search:
 
     def __init__(self, dataset: Dataset, features: Any, rows: np.ndarray, covariates: pd.DataFrame, seed: int) -> None:
         self.dataset, self.rows, self.y = dataset, rows, dataset.y.iloc[rows]
+        self.n_classes = dataset.target.take(rows).n_classes
         self.sample = _some_columns(features, rows)
-        self.ranked = RankedRows(self.sample, self.y, covariates.iloc[rows], seed)
+        self.ranked = RankedRows(self.sample, dataset.target.take(rows), covariates.iloc[rows], seed)
         self.columns = {name: _typed(column) for name, column in dataset.ignored.items()}
         if isinstance(dataset.X, pd.DataFrame):
             texts = dataset.X.columns[[dtype.kind not in "iufb" for dtype in dataset.X.dtypes]]
@@ -117,15 +118,11 @@ class _Search:
             typical = float((np.mean if named else np.median)(features)) if len(features) >= (1 if named else 3) else 0
             if any(typical >= least[0] and target >= least[1] for least in (NAMED_SUBJECT if named else SUBJECT)):
                 strengths[name] = typical
-            elif target >= 0.95 and not ordered and name in self.dataset.names and len(counts) > 3 * self._n_classes:
+            elif target >= 0.95 and not ordered and name in self.dataset.names and len(counts) > 3 * self.n_classes:
                 doubtful.append(name)  # only the labels are alike, as they would be if the column were a cause
         if doubtful and not strengths:
             raise ValueError(f"Rows with the same {doubtful[0]!r} have the same label: it may mark subjects. {ASK}")
         return sorted(strengths, key=lambda name: -strengths[name])
-
-    @property
-    def _n_classes(self) -> int:
-        return self.y.nunique() if self.y.dtype == "category" else 0
 
     def _by_subject(self, names: list[str]) -> Dependence:
         """Group by the first column, or by one that holds its groups whole, as a patient holds visits."""
@@ -158,11 +155,11 @@ class _Search:
     def _switches(self, times: np.ndarray) -> bool:
         """Whether the classes come and go in this order, and are not just sorted."""
         labels = pd.factorize(self.y.iloc[np.argsort(times, kind="stable")])[0]
-        return np.count_nonzero(np.diff(labels)) >= self._n_classes
+        return bool(np.count_nonzero(np.diff(labels)) >= self.n_classes)
 
     def _refuse_hidden_subjects(self) -> None:
         continuous = (self.sample.nunique() >= FEWEST_VALUES).to_numpy()
-        most = len(self.rows) // max(10, 2 * self._n_classes)  # so that a class is not taken for a subject
+        most = len(self.rows) // max(10, 2 * self.n_classes)  # so that a class is not taken for a subject
         if continuous.sum() >= 4 and self.y.nunique() > 1 and self.ranked.has_near_copies(continuous, most):
             raise ValueError(f"Most rows have near copies with the same label, and no column says which. {ASK}")
 

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from featsift.table.target import Target
+
 MOST_CLASSES = 30  # the largest, which get an indicator each
 TARGET_BINS = 10
 CLEAR = 3.0  # standard errors
@@ -39,13 +41,14 @@ class RankedRows:
     Otherwise rows would look alike just for sharing a class or a batch.
     """
 
-    def __init__(self, X: pd.DataFrame, y: pd.Series, covariates: pd.DataFrame, seed: int) -> None:
+    def __init__(self, X: pd.DataFrame, target: Target, covariates: pd.DataFrame, seed: int) -> None:
         self.names, self.random = X.columns, np.random.default_rng(seed)
         self.ranks = np.column_stack([standard_ranks(column) for _, column in X.items()])
-        if y.dtype == "category":
-            self.target = np.column_stack([y == label for label in y.value_counts().index[:MOST_CLASSES]]) * 1.0
-        else:
+        y = pd.Series(target.codes, dtype=float if target.is_numeric else "category")
+        if target.is_numeric:
             self.target = standard_ranks(y)[:, None]
+        else:
+            self.target = np.column_stack([y == label for label in y.value_counts().index[:MOST_CLASSES]]) * 1.0
         residuals = pd.DataFrame(self.ranks)
         for column in (y, *(column for _, column in covariates.items())):
             levels = column if column.dtype == "category" else np.ceil(column.rank(pct=True) * TARGET_BINS)

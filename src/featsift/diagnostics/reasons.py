@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from featsift.diagnostics.associations import ALIKE, LEVEL, Associations
+from featsift.diagnostics.associations import ALIKE, LEVEL, ColumnEvidence
 from featsift.diagnostics.refits import Refits
 from featsift.measures.orders import put_first
 
@@ -23,7 +23,7 @@ class Reasons(NamedTuple):
 
 
 def explain(
-    associations: Associations, kept: np.ndarray, always_keep: list[str], refits: Refits, covariates: np.ndarray
+    associations: ColumnEvidence, kept: np.ndarray, always_keep: list[str], refits: Refits, covariates: np.ndarray
 ) -> Reasons:
     """`kept` is in the order of the ranking. The other columns follow by their p-values."""
     names, tests = associations.table.names, associations.tests
@@ -34,7 +34,7 @@ def explain(
     reasons = [("kept", _why_kept(names[j] in always_keep, tests.q_values_[j], losses[j])) for j in kept]
     for j in ranking[len(kept) :]:
         nearest = names[kept[likeness[:, j].argmax()]] if likeness[:, j].max(initial=0) >= ALIKE / 2 else None
-        reasons.append(_why_dropped(tests.q_values_[j], beyond[j], nearest))
+        reasons.append(_why_dropped(tests.q_values_[j], float(beyond[j]), nearest))
     columns = {
         "informative": associations.informative,
         "p": tests.p_values_,

@@ -8,25 +8,25 @@ import numpy as np
 from featsift.learners.folds import make_folds
 from featsift.table.target import Target
 
-Rows = np.ndarray
-Split = tuple[Rows, Rows]
+RowNumbers = np.ndarray
+Split = tuple[RowNumbers, RowNumbers]
 TESTED_IN_TIME = 0.6  # of the periods; the first ones only ever train
 
 
 class Fold(NamedTuple):
     """Row numbers over one table. Every scheme of a study meets the same folds."""
 
-    train: Rows
-    test: Rows
+    train: RowNumbers
+    test: RowNumbers
     repeat: int = 0
     number: int = 0
     labelled_share: float = 1.0
-    hidden: Rows = np.empty(0, np.intp)  # training rows whose labels are withheld
-    columns: Rows | None = None  # where the training rows decide which columns exist, as with a vocabulary
+    hidden: RowNumbers = np.empty(0, np.intp)  # training rows whose labels are withheld
+    columns: RowNumbers | None = None  # where the training rows decide which columns exist, as with a vocabulary
 
 
 def cross_validation(
-    y: Any, groups: Rows | None, n_folds: int, repeats: int, seed: int, as_published: bool = False
+    y: Any, groups: RowNumbers | None, n_folds: int, repeats: int, seed: int, as_published: bool = False
 ) -> Iterator[Fold]:
     """Repeated k-fold, stratified for classes. Asking for more repeats leaves the earlier ones as they were."""
     for repeat in range(repeats):
@@ -37,7 +37,7 @@ def cross_validation(
 
 
 def holdout(
-    y: Any, groups: Rows | None, test_share: float, repeats: int, seed: int, given: Split | None = None
+    y: Any, groups: RowNumbers | None, test_share: float, repeats: int, seed: int, given: Split | None = None
 ) -> Iterator[Fold]:
     """One split per repeat. A data set's `given` split is repeat 0, and sets the sizes of the seeded ones."""
     n_test = len(given[1]) if given else min(max(round(test_share * len(y)), 1), len(y) - 1)
@@ -56,14 +56,16 @@ def holdout(
         yield Fold(np.flatnonzero(~tested), np.flatnonzero(tested), repeat)
 
 
-def periods_of(times: np.ndarray, n_train: int | None = None) -> Rows:
+def periods_of(times: np.ndarray, n_train: int | None = None) -> RowNumbers:
     """Each row's period: about √rows of them, from 10 to 50, with as many training rows each. Equal times share one."""
     known = np.sort(times[:n_train])
     n_periods = int(np.clip(np.sqrt(len(known)), 10, 50))
     return np.unique(np.searchsorted(known, times) * n_periods // len(known), return_inverse=True)[1]
 
 
-def forward_in_time(periods: Rows, groups: Rows | None, n_folds: int, test_share: float | None) -> Iterator[Fold]:
+def forward_in_time(
+    periods: RowNumbers, groups: RowNumbers | None, n_folds: int, test_share: float | None
+) -> Iterator[Fold]:
     """Folds that test the last periods in turn, each after training on all earlier rows that share no group with them.
 
     Where groups last through time, a fold tests only some of the groups, so that the others are left to train on.
@@ -102,7 +104,7 @@ def withhold_labels(folds: Iterable[Fold], y: Any, shares: Sequence[float], seed
             yield fold if share == 1 else fold._replace(labelled_share=share, **cut)  # type: ignore[arg-type]
 
 
-def interleaved(y: Any, rows: Rows, random: np.random.Generator) -> Rows:
+def interleaved(y: Any, rows: RowNumbers, random: np.random.Generator) -> RowNumbers:
     """The rows shuffled so that every prefix is stratified, and starts with one row of each class."""
     rows = random.permutation(rows)
     target = Target.from_data(y)

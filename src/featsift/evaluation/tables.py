@@ -12,7 +12,7 @@ from featsift.evaluation.experiment import Scored
 SCHEME = ["dataset", "selector", "learner"]
 SHARE = [*SCHEME, "labelled_share"]
 SIZES = ["size", "n_features", "n_train", "n_test"]
-COLUMNS = {
+COLUMNS: dict[str, list[str]] = {
     "scores": [*SCHEME, "repeat", "fold", "labelled_share", *SIZES, "metric", "score", "tree_size"],
     "selections": [*SHARE, "size", "feature", "frequency", "mean_rank"],
     "rankings": [*SHARE, "rank", "feature"],

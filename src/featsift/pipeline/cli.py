@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from featsift import __version__
 from featsift.report.options import OPTIONS
@@ -38,8 +39,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _report_flags(parser: argparse.ArgumentParser) -> None:
-    def several(group: argparse._ArgumentGroup, flag: str, metavar: str, about: str, **more: object) -> None:
-        group.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=about, **more)  # type: ignore[arg-type]
+    def several(group: Any, flag: str, metavar: str, about: str, **more: Any) -> None:
+        group.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=about, **more)
 
     parser.add_argument(
         "path", metavar="FILE", help="CSV, a workbook, Parquet, ARFF, .h5ad and more: see docs/files.md"

@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from featsift.kernels.basics import descending
 from featsift.learners.encoded import Encoder
-from featsift.measures.orders import put_first, scores_of
+from featsift.measures.orders import put_first
 from featsift.selectors.base import Ranking, Selector, Task
 from featsift.table.encode import encode_like
 
@@ -63,7 +63,7 @@ class Adapted(Selector):
 
     def _rank(self, task: Task) -> Ranking:
         estimator = self.estimator_ = self._fitted(task)
-        name, scores = type(estimator).__name__, scores_of(estimator)
+        name, scores = type(estimator).__name__, _scores_of(estimator)
         kept = np.flatnonzero(estimator.get_support()) if hasattr(estimator, "get_support") else None
         self.ordered_ = hasattr(estimator, "order_") or scores is not None
         if hasattr(estimator, "order_"):
@@ -73,7 +73,7 @@ class Adapted(Selector):
         elif task.size is None and kept is None:
             raise ValueError(f"{name} ranks the features, but keeps no subset by itself. Give it sizes.")
         else:
-            order = kept if scores is None else descending(scores)
+            order = np.asarray(kept) if scores is None else descending(scores)
         if task.size is None and kept is not None:
             order = order[np.isin(order, kept)]
         order = put_first(task.forced, order)[: task.size if self.ordered_ else None]
@@ -93,6 +93,16 @@ class Adapted(Selector):
 
     def _why(self, j: int) -> str:
         return f"{type(self.estimator_).__name__} scores it {self.scores_[j]:.3g}"
+
+
+def _scores_of(ranker: Any) -> np.ndarray | None:
+    """Return what another library's fitted ranker makes of each column, higher being better, if it tells."""
+    for name, sign in (("ranking_", -1), ("scores_", 1), ("feature_importances_", 1)):
+        if hasattr(ranker, name):
+            return np.nan_to_num(
+                sign * np.asarray(getattr(ranker, name), float), nan=-1e300, posinf=1e300, neginf=-1e300
+            )
+    return None
 
 
 class FixedOrder(Selector):

@@ -4,10 +4,10 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.feature_selection import f_classif
 
 from featsift.report.study.files import NO_SELECTION
+from featsift.table.target import Target
 
 AUTOMATIC = "AutoSelect"  # the label of the selector that gives a report's list
 LADDER = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
@@ -30,20 +30,20 @@ class Defaults(NamedTuple):
     metrics: list[str]
 
 
-def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) -> Defaults:
-    """The default study of a table. `y` is a Categorical for classes; anything else is a numeric target."""
+def suggest(n_rows: int, n_columns: int, target: Target, n_groups: int | None = None) -> Defaults:
+    """The default study of a table."""
     selectors: dict[str, dict[str, Any] | None] = {
         NO_SELECTION: None,
         "IG": {"class": "InfoGain"},
         "mRMR": {"class": "MRMR"},
         "JMI": {"class": "JMI"},
     }
-    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
+    if not target.is_numeric:
         probes = {"n_probes": PROBES, "random_state": 0} if n_rows > 2 * PROBES else {}
         selectors |= {"CFS": {"class": "CFS"}, "ReliefF": {"class": "ReliefF", **probes}}
         learners: dict[str, dict[str, Any]] = {"NB": {"class": "NaiveBayes"}, "C4.5": {"class": "C45"}}
         statistic = "featsift.study.defaults.f_statistic"
-        metrics = _class_metrics(pd.Series(y).value_counts(), grouped=n_groups is not None)
+        metrics = _class_metrics(np.bincount(target.codes), grouped=n_groups is not None)
     else:
         learners = {"ridge": {"class": "sklearn.linear_model.RidgeCV", "alphas": PENALTIES, "scale": True}}
         statistic = "sklearn.feature_selection.f_regression"
@@ -55,12 +55,12 @@ def suggest(n_rows: int, n_columns: int, y: Any, n_groups: int | None = None) ->
     return Defaults(selectors, learners, sizes, folds, 1 if n_rows * n_columns > LARGE else 2, metrics)
 
 
-def for_a_report(defaults: Defaults, y: pd.Series, n_groups: int | None, in_time_order: bool) -> Defaults:
+def for_a_report(defaults: Defaults, target: Target, n_groups: int | None, in_time_order: bool) -> Defaults:
     """Boosted trees, and one repeat. In time order the classes' shares drift, which accuracy would reward."""
     metrics = defaults.metrics
-    if y.dtype == "category":
+    if not target.is_numeric:
         few_groups = n_groups is not None and n_groups < 4 * FOLDS
-        metrics = _class_metrics(y.value_counts(), grouped=few_groups, drifting=in_time_order)
+        metrics = _class_metrics(np.bincount(target.codes), grouped=few_groups, drifting=in_time_order)
     return defaults._replace(learners={"trees": {"class": "trees"}}, repeats=1, metrics=metrics)
 
 
@@ -70,9 +70,8 @@ def f_statistic(X: Any, y: Any) -> np.ndarray:
         return f_classif(X, y)[0]
 
 
-def _class_metrics(counts: pd.Series, grouped: bool, drifting: bool = False) -> list[str]:
+def _class_metrics(counts: np.ndarray, grouped: bool, drifting: bool = False) -> list[str]:
     """Accuracy, unless always guessing the largest class would do well by it."""
-    counts = counts[counts > 0]
     if counts.max() < UNBALANCED * counts.min() and not drifting:
         return ["accuracy"]
     # The area under the ROC curve needs both classes in every test fold, the inner ones too.

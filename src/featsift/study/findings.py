@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featsift.diagnostics.associations import Associations
+from featsift.diagnostics.associations import ColumnEvidence
 from featsift.diagnostics.leaks import find_leaks
 from featsift.diagnostics.reasons import explain
 from featsift.diagnostics.refits import Refits
@@ -41,7 +41,8 @@ class Analysis:
         self.experiment = replace(plan.experiment, folds=plan.report_folds)
         self.scheme = self._scheme(AUTOMATIC)
         self.refits = Refits(replace(self.experiment, schemes=[self.scheme]), runner)
-        self.rows, self.test = plan.holdout or (np.arange(len(self.problem.labels)), None)
+        self.rows = plan.holdout[0] if plan.holdout else np.arange(len(self.problem.labels))
+        self.test = plan.holdout[1] if plan.holdout else None
         self.n_features = self.problem.table.shape[1] - len(plan.covariates)  # the covariates come last
 
         # The final list is chosen beside those of the folds, so that they share the workers.
@@ -66,12 +67,12 @@ class Analysis:
         scores = tables.scores(problem, scored).assign(
             n_features=lambda rows: rows["n_features"] - len(self.plan.covariates)
         )
-        lists = [outcome.order for scheme, _, outcome in scored if scheme is self.scheme]
+        lists: list[Any] = [outcome.order for scheme, _, outcome in scored if scheme is self.scheme]
         held_out = self._against_baselines(scores)
 
         table = problem.part(self.rows, np.arange(self.n_features))
         given = self._covariates(self.rows), self.problem.groups_of(self.rows)
-        associations = Associations(table, problem.target.take(self.rows), *given, self.runner.workers)
+        associations = ColumnEvidence(table, problem.target.take(self.rows), *given, self.runner.workers)
         always_keep = self.study.datasets[name].always_keep
         features, stand_ins = explain(associations, self.kept, always_keep, self.refits, self.plan.covariates)
         subsets = [columns[columns < self.n_features] for columns in lists]
@@ -154,7 +155,7 @@ class Analysis:
             *shuffle_test(refits.predictions(lists[: len(first)], "predict"), *given, self.study.seed), least_q
         )
 
-    def _leaks(self, associations: Associations) -> dict[str, float]:
+    def _leaks(self, associations: ColumnEvidence) -> dict[str, float]:
         strongest = np.argsort(-associations.information * associations.informative, kind="stable")[:SUSPECTS]
         suspects = self.problem.table.select(np.sort(strongest[associations.informative[strongest]]))
         return find_leaks(suspects, self.problem.target, self.refits.cheaper(5, SUSPECT_ROWS).experiment.folds)
@@ -212,7 +213,7 @@ class Analysis:
 
     def _what_was_read(self) -> dict[str, Any]:
         dataset, groups, test = self.plan.dataset, self.plan.dataset.groups, self.test
-        y = dataset.y.iloc[self.rows]
+        y, classes = dataset.y.iloc[self.rows], self.problem.target.classes
         counts = pd.Series() if self.problem.target.is_numeric else y.value_counts()
         return {
             "target": str(y.name),
@@ -230,7 +231,7 @@ class Analysis:
             "weight": self.study.datasets[self.problem.name].weight,
             "scale": self.plan.scale.name,
             "classes": {str(name): count for name, count in counts.items() if count},
-            "second_class": str(self.problem.target.classes[1]) if self.problem.target.n_classes == 2 else None,
+            "second_class": str(classes[1]) if classes is not None and len(classes) == 2 else None,
             "quartiles": y.quantile([0, 0.25, 0.5, 0.75, 1]).tolist() if self.problem.target.is_numeric else None,
             "notes": list(dataset.notes),
         }

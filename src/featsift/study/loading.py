@@ -67,7 +67,7 @@ def load_data(study: Study, label: str, key: str) -> Prepared:
         aside = {name: why for name, why in dependence.set_aside.items() if name not in data.always_keep}
         dataset = replace(dataset, groups=dependence.groups, set_aside=dataset.set_aside | aside)
 
-    target = target_of(dataset)
+    target = dataset.target
     scale, labels = TargetScale(), np.asarray(dataset.y)
     if study.is_report and target.is_numeric and not study.metrics:
         scale = TargetScale.of(labels[: dataset.n_train])
@@ -91,10 +91,6 @@ def _read(data: Data) -> Dataset:
     if isinstance(data, InMemory) and data.dataset is not None:
         return data.dataset
     return load(data.catalogue) if data.catalogue else read_dataset(**data.reading)
-
-
-def target_of(dataset: Dataset) -> Target:
-    return Target.from_data(dataset.y, "classes" if dataset.y.dtype == "category" else "numeric")
 
 
 def _with_roles(dataset: Dataset, data: Data) -> Dataset:
@@ -150,7 +146,7 @@ def _sampled(dataset: Dataset, n_rows: int | None, seed: int) -> Dataset:
     """At most so many rows, stratified for classes and in their order."""
     if n_rows is None or n_rows >= len(dataset.y):
         return dataset
-    rows = np.sort(interleaved(target_of(dataset), np.arange(len(dataset.y)), np.random.default_rng(seed))[:n_rows])
+    rows = np.sort(interleaved(dataset.target, np.arange(len(dataset.y)), np.random.default_rng(seed))[:n_rows])
     by_row = {name: getattr(dataset, name) for name in ("X", "y", "groups", "extra", "ignored")}
     taken = {
         name: getattr(part, "iloc", part)[rows]

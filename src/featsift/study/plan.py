@@ -63,7 +63,8 @@ def make_plan(study: Study, label: str, cache: Cache | None = None, place: str =
         prepared = _prepared(study, label, cache)
     dataset, problem, *others = prepared
     y, n_columns = dataset.y, problem.table.shape[1]
-    trained = y.iloc[: dataset.n_train]  # the first metric chooses sizes, so test labels must not choose it
+    # The first metric chooses sizes, so test labels must not choose it.
+    trained = problem.target.take(np.arange(dataset.n_train or len(y)))
     n_groups = None if dataset.groups is None else len(np.unique(dataset.groups))
     defaults = suggest(len(y), n_columns, trained, n_groups)
     if study.is_report:
@@ -165,7 +166,8 @@ def _metrics(given: list[str], problem: Problem) -> list[str]:
 def _scheme(study: Study, plan: Plan, defaults: Defaults, selector: _Method, learner: _Method) -> Scheme:
     """Learners share a ranking by sharing its key."""
     data, metric = study.datasets[plan.experiment.problem.name], plan.metrics[0]
-    estimator, identity, sizes, ranking_key = None, None, "own", None
+    estimator, identity, ranking_key = None, None, None
+    sizes: Any = "own"
     if selector.entry:
         estimator, has_own_size, uses_learner = build_selector(
             selector.entry, learner.estimator, scoring(metric), study

@@ -64,7 +64,7 @@ def _found(path: str, info: pydantic.ValidationInfo) -> str:
     return str(other) if other.is_file() and not Path(path).is_file() else existing(path)
 
 
-Sizes = Annotated[Any, PlainValidator(_sizes)]
+SizesKey = Annotated[Any, PlainValidator(_sizes)]
 Words = Annotated[list[str], BeforeValidator(_listed)]
 File = Annotated[str, BeforeValidator(str), pydantic.AfterValidator(_found)]
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -113,7 +113,7 @@ class Entry(pydantic.BaseModel):
 
 
 class SelectorEntry(Entry):
-    sizes: Sizes = None
+    sizes: SizesKey = None
 
 
 class LearnerEntry(Entry):
@@ -144,7 +144,7 @@ class Data(Section):
     decimal: Literal[".", ","] | None = None
     always_keep: Words = []
     catalogue: str | None = None
-    sizes: Sizes = None
+    sizes: SizesKey = None
     max_rows: Annotated[int, Field(ge=2)] | None = None
 
     @model_validator(mode="after")
@@ -183,7 +183,7 @@ class InMemory(Data):
     labels: Any = None
 
 
-class Split(Section):
+class SplitKeys(Section):
     """Cross-validation with `folds`, or one split per repeat with `test_share` or the data set's own test rows."""
 
     folds: Annotated[int, Field(ge=2)] | None = None
@@ -215,8 +215,8 @@ class Study(Section):
     selectors: dict[str, SelectorEntry | None] = {}
     learners: dict[str, LearnerEntry] = {}
     with_defaults: bool = False
-    split: Split = Split()
-    sizes: Sizes = None
+    split: SplitKeys = SplitKeys()
+    sizes: SizesKey = None
     cv: int = Field(10, ge=2)
     labelled_shares: Annotated[list[Share], BeforeValidator(_listed), Field(min_length=1)] = [1.0]
     metrics: Words = []

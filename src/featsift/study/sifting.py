@@ -22,7 +22,7 @@ from featsift.study.findings import Analysis
 from featsift.study.fingerprints import split_reference
 from featsift.study.model import ListModel
 from featsift.study.plan import make_plan
-from featsift.study.schema import ANY_SOURCE, REPORT, Execution, InMemory, Split, Study, unknown
+from featsift.study.schema import ANY_SOURCE, REPORT, Execution, InMemory, SplitKeys, Study, unknown
 from featsift.table.names import require
 
 OUTPUTS = "report-results", "features.csv", "report.ipynb", "report.html"
@@ -157,7 +157,12 @@ class Sifting:
     """The options of `sift` as a study, checked and with its data read. Nothing is fitted until `run`."""
 
     def __init__(self, data: Any, target: str, options: Mapping[str, Any]) -> None:
-        parts = _DATA_KEYS, {"folds", "repeats"} & Split.model_fields.keys(), _STUDY_KEYS, Execution.model_fields.keys()
+        parts = (
+            _DATA_KEYS,
+            {"folds", "repeats"} & SplitKeys.model_fields.keys(),
+            _STUDY_KEYS,
+            Execution.model_fields.keys(),
+        )
         known = {"selector", "learner"}.union(*parts)
         if stray := options.keys() - known:
             raise unknown("option", min(stray), sorted(known))

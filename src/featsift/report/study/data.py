@@ -5,13 +5,13 @@ import pandas as pd
 from featsift.diagnostics.signal import LEVEL
 from featsift.report.display import escape
 from featsift.report.plots import plot_bars
-from featsift.report.study.blocks import Blocks, figure, text
 from featsift.report.study.figures import MOST_ROWS, label, plot_shufflings
 from featsift.report.study.files import Findings
+from featsift.report.study.outputs import Outputs, figure, text
 from featsift.report.study.words import beyond_covariates, count, listing, n_training_rows, probability, with_options
 
 
-def what_was_read(found: Findings) -> Blocks:
+def what_was_read(found: Findings) -> Outputs:
     """Rows, types, missing values, the target, and what was set aside."""
     read, kinds = found.facts["read"], {"number": "numbers", "category": "categories"}
     types = " and ".join(f"{kinds[kind]} ({n:,})" for kind, n in found.candidates["type"].value_counts().items())
@@ -34,7 +34,7 @@ def what_was_read(found: Findings) -> Blocks:
     )
 
 
-def any_signal(found: Findings) -> Blocks:
+def any_signal(found: Findings) -> Outputs:
     test, read = found.facts["signal"], found.facts["read"]
     n_shuffles = len(test["shuffled"])
     as_good = round(test["p_model"] * (n_shuffles + 1)) - 1
@@ -89,7 +89,7 @@ def _missing_values(found: Findings) -> str:
     )
 
 
-def _target(found: Findings) -> Blocks:
+def _target(found: Findings) -> Outputs:
     read = found.facts["read"]
     target = listing([read["target"]])
     if not read["classes"]:

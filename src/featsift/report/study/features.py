@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from featsift.report.study.blocks import Block, Blocks, figure, table, text
 from featsift.report.study.figures import MOST_ROWS, plot_shares
 from featsift.report.study.files import NO_SELECTION, Findings
+from featsift.report.study.outputs import Output, Outputs, figure, table, text
 from featsift.report.study.words import count, headline_metric, held_out, listing, model_name, steadiness
 
 MOST_KEPT = 100
@@ -17,7 +17,7 @@ VERDICTS = {
 }
 
 
-def what_to_keep(found: Findings) -> Blocks:
+def what_to_keep(found: Findings) -> Outputs:
     """The final list, with its tests, losses and stand-ins, and an account of all the other columns."""
     final = found.facts["final"]
     if not found.facts["signal"]["found"]:
@@ -37,7 +37,7 @@ def what_to_keep(found: Findings) -> Blocks:
     yield from _the_others(found)
 
 
-def _the_others(found: Findings) -> Blocks:
+def _the_others(found: Findings) -> Outputs:
     """An account of every column, and a closer look at the informative ones."""
     tally = found.features["verdict"].value_counts()
     account = [(verdict, tally[verdict], meaning) for verdict, meaning in VERDICTS.items() if verdict in tally]
@@ -55,7 +55,7 @@ def _the_others(found: Findings) -> Blocks:
         yield figure(plot_shares(most, "information", meaning), "The features that tell most on their own")
 
 
-def how_stable(found: Findings) -> Blocks:
+def how_stable(found: Findings) -> Outputs:
     """How often each feature is picked across the folds, and the stability index."""
     index, n_folds = found.facts["stability"], len(held_out(found).groupby(["repeat", "fold"]))
     if index is None:
@@ -77,7 +77,7 @@ def how_stable(found: Findings) -> Blocks:
 
 def _table(
     features: pd.DataFrame, headings: dict[str, str], caption: str, most: int = MOST_ROWS, note: str = ""
-) -> Block:
+) -> Output:
     """The first rows, without any column that is empty in all, and with a note of how many more there are."""
     shown = features.head(most)[list(headings)].replace("", None).dropna(axis=1, how="all")
     note += f" And {len(features) - most:,} more, in features.csv." if len(features) > most else ""

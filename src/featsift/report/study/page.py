@@ -28,7 +28,7 @@ PAGE = """<!DOCTYPE html>
 </body>
 </html>
 """
-# nbconvert's own template gives an SVG no description. `blocks.figure` leaves one as the figure's plain text.
+# nbconvert's own template gives an SVG no description. `outputs.figure` leaves one as the figure's plain text.
 BODY = """{% extends 'index.html.j2' %}
 {% block data_svg scoped %}
 <div class="output_svg"><img alt="{{ output.data.get('text/plain', 'A figure') | e }}"
@@ -44,8 +44,8 @@ def as_notebook(findings: Sequence[Findings], results: str) -> nbformat.Notebook
         if "parameters" in cell.metadata.get("tags", ()):
             cell.source = f"results = {results!r}"
         elif cell.cell_type == "code":
-            blocks = section(re.findall(r"report\.(\w+)\(\)", cell.source)[0], findings)
-            cell.outputs = [nbformat.v4.new_output("display_data", block) for block in blocks]
+            shown = section(re.findall(r"report\.(\w+)\(\)", cell.source)[0], findings)
+            cell.outputs = [nbformat.v4.new_output("display_data", output) for output in shown]
     return notebook
 
 

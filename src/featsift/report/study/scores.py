@@ -8,9 +8,9 @@ import pandas as pd
 from featsift.evaluation.significance import contests, wins_and_losses
 from featsift.report.display import escape
 from featsift.report.plots import plot_intervals, plot_wins
-from featsift.report.study.blocks import Blocks, figure, table, text
 from featsift.report.study.figures import label, plot_sizes
 from featsift.report.study.files import ALL, CHOSEN, NO_SELECTION, Findings
+from featsift.report.study.outputs import Outputs, figure, table, text
 from featsift.report.study.words import (
     METRICS,
     against_baselines,
@@ -28,7 +28,7 @@ from featsift.report.study.words import (
 LEVEL = 0.05
 
 
-def how_good(found: Findings) -> Blocks:
+def how_good(found: Findings) -> Outputs:
     """The nested score against its baselines."""
     headline, scores, name = found.facts["headline"], held_out(found), headline_metric(found)
     metric, guess = headline["metric"], headline["guess"]
@@ -65,7 +65,7 @@ def how_good(found: Findings) -> Blocks:
     )
 
 
-def how_methods_compare(found: Findings) -> Blocks:
+def how_methods_compare(found: Findings) -> Outputs:
     """Each selector with each learner."""
     scores, name = _methods(found), headline_metric(found)
     means = scores.groupby(["learner", "selector"], sort=False).agg(mean=("score", "mean"), size=("n_features", _range))
@@ -100,7 +100,7 @@ def how_methods_compare(found: Findings) -> Blocks:
         yield table(picks.to_frame("first picks"), "What each method ranks first")
 
 
-def across_data_sets(findings: Sequence[Findings]) -> Blocks:
+def across_data_sets(findings: Sequence[Findings]) -> Outputs:
     """For a study of several data sets: each learner's scores on all of them, and the methods' wins and losses."""
     yield text("### Over all the data sets")
     scores = pd.concat([_methods(found).assign(measure=headline_metric(found)) for found in findings])

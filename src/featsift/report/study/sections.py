@@ -8,8 +8,8 @@ from IPython.display import display
 
 from featsift.report.display import escape
 from featsift.report.study import data, features, scores, summary
-from featsift.report.study.blocks import Blocks, text
 from featsift.report.study.files import Findings, read_findings
+from featsift.report.study.outputs import Outputs, text
 
 SECTIONS = {
     "in_short": summary.in_short,
@@ -28,7 +28,7 @@ HOW_METHODS_COMPARE = (
 )
 
 
-def section(name: str, findings: Sequence[Findings]) -> Blocks:
+def section(name: str, findings: Sequence[Findings]) -> Outputs:
     """The methods are compared only where some were named, so that section brings its own heading."""
     compares = name == "how_methods_compare"
     shown = [found for found in findings if not compares or found.facts["methods"]]
@@ -52,8 +52,8 @@ class Report:
         self.findings = read_findings(results)
 
     def show(self, name: str) -> None:
-        for block in section(name, self.findings):
-            display(block, raw=True)
+        for output in section(name, self.findings):
+            display(output, raw=True)
 
     in_short = partialmethod(show, "in_short")
     what_was_read = partialmethod(show, "what_was_read")

@@ -1,8 +1,8 @@
 """The top of the report: what was assumed, warnings, and the answers in short."""
 
 from featsift.report.display import escape
-from featsift.report.study.blocks import Blocks, text
 from featsift.report.study.files import Findings
+from featsift.report.study.outputs import Outputs, text
 from featsift.report.study.words import (
     against_baselines,
     beyond_covariates,
@@ -18,7 +18,7 @@ from featsift.report.study.words import (
 )
 
 
-def in_short(found: Findings) -> Blocks:
+def in_short(found: Findings) -> Outputs:
     facts, read = found.facts, found.facts["read"]
     source = "" if found.name == "the table" else f" of {listing([found.name])}"
     yield text(

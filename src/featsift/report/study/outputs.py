@@ -13,20 +13,20 @@ from matplotlib.figure import Figure
 from featsift.report.display import Formats, table_html
 from featsift.report.plots import literal
 
-Block = dict[str, str]  # by media type
-Blocks = Iterator[Block]
+Output = dict[str, str]  # by media type
+Outputs = Iterator[Output]
 
 
-def text(*paragraphs: str) -> Block:
+def text(*paragraphs: str) -> Output:
     """Our own Markdown. Pass a user's text through `escape` first."""
     return {"text/markdown": "\n\n".join(filter(None, paragraphs))}
 
 
-def table(frame: pd.DataFrame, caption: str, formats: Formats = "{:.3f}", note: str = "") -> Block:
+def table(frame: pd.DataFrame, caption: str, formats: Formats = "{:.3f}", note: str = "") -> Output:
     return {"text/html": table_html(frame, caption, formats, note)}
 
 
-def figure(ax: Axes, title: str) -> Block:
+def figure(ax: Axes, title: str) -> Output:
     """An SVG whose text stays text, so that the reader's fonts draw names in any script.
 
     Its plain text, which the page gives to those who cannot see it, is the title and what the axes measure.
