@@ -54,7 +54,8 @@ def test_only_a_heavy_tail_changes_the_scale():
 
 @both
 @pytest.mark.parametrize("numeric", [False, True])
-def test_wide_sparse_input_and_weights(name, numeric):
+def test_wide_sparse_input_and_weights(name, numeric, monkeypatch):
+    monkeypatch.setattr("featsift.learners.models.SMALL", 0)
     X = sparse.random_array((900, 80), density=0.2, format="csr", rng=np.random.default_rng(0))
     first, second = (X[:, [0, 1]].toarray() > 0).T
     trusted = np.arange(900) % 3 == 0

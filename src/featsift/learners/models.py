@@ -18,7 +18,7 @@ MODEL_NAMES = ("trees", "linear")
 FEW_ROWS, MANY_ROWS = 400, 10_000
 PENALTIES = np.logspace(-1, 5, 7)
 MOST_DENSE_CELLS = 1 << 26  # of a sparse table, for trees, which scikit-learn grows on dense columns only
-NARROW = 64  # a sparse table with no more columns is encoded as a dense one is
+NARROW, SMALL = 64, 1 << 20  # a sparse table with no more columns, or no more cells, is encoded as a dense one is
 EXTREME_SHARE = 0.01
 
 
@@ -73,7 +73,7 @@ class TableModel(TableEstimator):
         if boosted and not target.is_numeric:  # a leaf must be able to hold a rare class alone
             model.min_samples_leaf = min(model.min_samples_leaf, int(np.sort(np.bincount(target.codes))[-2]))
         self._inputs: ModelInputs | None = None
-        if table.is_sparse and table.shape[1] > NARROW:
+        if table.is_sparse and table.shape[1] > max(NARROW, SMALL / table.n_rows):
             self._learn_sparse(table, model.min_samples_leaf if boosted else None)
             matrix = self._sparse_matrix(table)
             model = Ridge(table.shape[1] ** 0.5) if isinstance(model, RidgeCV) else model  # RidgeCV would go dense

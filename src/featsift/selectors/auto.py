@@ -30,7 +30,7 @@ RANKING_NS = 1e8
 class AutoSelect(Selector):
     """Choose the features, and how many, for the model that will use them.
 
-    Every column is screened alone and in pairs. The best 400 are ranked by elimination with boosted trees and by
+    Every column is screened alone and in pairs. The best few hundred are ranked by elimination with boosted trees and by
     stepwise regression, and each of the first places goes to the contender that lowers the held-out error most. The
     size is the one at which the model cross-validates best, with the features ranked again inside each fold.
 
@@ -73,7 +73,8 @@ class AutoSelect(Selector):
         By column, 1 / its rank.
     gains_ : ndarray
         By column, the share of the target's variance (for classes, of the Brier score) that it explained on held-out
-        rows when it was added; NaN for those that are not kept. A group's columns share its gain equally.
+        rows when it was added; NaN for those that are not kept, are past the first 100, or failed the screen. A group's
+        columns share its gain equally.
     sizes_, cv_scores_ : ndarray
         The sizes tried, and their scores. A size that was given is not scored: its score is NaN.
     n_features_in_ : int
@@ -190,7 +191,7 @@ class AutoSelect(Selector):
     def _why(self, j: int) -> str:
         gain = self.gains_[j]
         if np.isnan(gain):
-            return "adds too little to those before it"
+            return "ranked after those whose gain was measured"
         why = f"explains {gain:.1%} more of the target" if gain >= 0.0005 else "adds little by itself"
         return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if j in self._partners else why
 

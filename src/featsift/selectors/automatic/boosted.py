@@ -66,6 +66,7 @@ class BoostedSearch:
             self.least_leaf = min(self.least_leaf, np.sort([0, *np.bincount(pool.target.codes)])[-2] / 2)
         places = np.arange(len(pool.weights)) % N_FOLDS
         self.subsamples = [self.all_rows._replace(weights=pool.weights * (places != k)) for k in range(N_FOLDS)]
+        self.known_residuals: dict[frozenset[int], np.ndarray] = {}
         self.tested, self.folds = [], []
         for tested in (pool.parts % N_FOLDS == fold for fold in range(N_FOLDS)):
             if tested.any() and not tested.all():
@@ -120,10 +121,13 @@ class BoostedSearch:
         fits = self._boost(self.folds, [offered] * len(self.folds), schedule.rate, after and after.raws)
         for tested, fit in zip(self.tested, fits, strict=True):
             residuals[tested] = fit.residuals[-len(tested) :]
+        if after is None:
+            self.known_residuals[frozenset(members)] = residuals
         return HeldOut(residuals, [fit.raw for fit in fits])
 
     def residuals(self, members: list[int]) -> np.ndarray:
-        return self.held_out(members).residuals
+        known = self.known_residuals.get(frozenset(members))
+        return self.held_out(members).residuals if known is None else known
 
     def by_best_split(self, residuals: np.ndarray) -> np.ndarray:
         """Return the members, best first, by the gain of one split of some residuals."""

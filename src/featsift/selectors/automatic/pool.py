@@ -16,7 +16,7 @@ from featsift.selectors.automatic.screening import Pair, bin_table, difference, 
 from featsift.table.store import Table
 from featsift.table.target import Target
 
-POOL_SIZE = 400  # candidates
+LEAST_POOL, MOST_POOL, POOL_CELLS = 400, 1000, 200_000  # candidates; within that, candidates × rows × outputs
 LEAST_UNUSUAL_SHARE = 0.004  # of the rows: a wide table's emptier columns need evidence to enter the pool
 N_PARTS = 6  # the searches hold out whole parts
 KEYED_COLUMNS = 64
@@ -87,11 +87,13 @@ def make_pool(sample: Sample, candidates: Candidates, seed: int, work: Work) -> 
     paired = by_evidence[found.n_unusual[by_evidence] >= screening.LEAST_UNUSUAL_ROWS][:n_paired]
     pairs = _pairs_among(sample, paired, rows, seed, work)
 
+    n_members = int(np.clip(POOL_CELLS // outputs.size, LEAST_POOL, MOST_POOL))
     varied = found.evidence[by_evidence] > -np.inf
-    if np.count_nonzero(varied) > POOL_SIZE:
-        varied &= found.n_unusual[by_evidence] > LEAST_UNUSUAL_SHARE * len(rows) * (np.cumsum(varied) > POOL_SIZE // 4)
+    if np.count_nonzero(varied) > n_members:
+        varied &= found.n_unusual[by_evidence] > LEAST_UNUSUAL_SHARE * len(rows) * (np.cumsum(varied) > n_members // 4)
     in_pairs = candidates.of_column[[j for pair in pairs for j in (pair.first, pair.second)]]
-    promising = pd.unique(candidates.of_column[by_evidence[varied]])[:POOL_SIZE]
+    promising = pd.unique(candidates.of_column[by_evidence[varied]])[:n_members]
+    promising = promising[np.cumsum(candidates.widths[promising]) <= 2 * MOST_POOL]  # groups can be wide
     order = put_first(candidates.forced, pd.unique(candidates.of_column[by_evidence]))
     inside = np.isin(order, np.concatenate([candidates.forced, in_pairs, promising, order[:1]]))
     members, columns = order[inside], candidates.columns(order[inside])
@@ -104,13 +106,14 @@ def make_pool(sample: Sample, candidates: Candidates, seed: int, work: Work) -> 
         both = pd.Index(columns).get_indexer([pair.first, pair.second])
         if pair.only_together:
             if pair.near_copies:
-                joint = difference(*(inputs[np.argmax(encoder.source == j)].astype(float) for j in both))[None]
+                joint = difference(*(inputs[np.argmax(encoder.source == j)].astype(float) for j in both))
             else:
                 cells = np.dot([3, 1], thirds(table.select(both), work))
-                joint = mean_targets(cells, outputs, parts)[0][cells].T
-            lines.append(joint.astype(np.float32))
-            owners.append(np.tile(member_of_column[both], (len(joint), 1)))
-            additive += [pair.near_copies] * len(joint)
+                means = mean_targets(cells, outputs, parts)[0][cells]
+                joint = means[:, means.var(axis=0).round(12).argmax()]
+            lines.append(joint.astype(np.float32)[None])
+            owners.append(member_of_column[both][None])
+            additive.append(pair.near_copies)
     return Pool(
         members=members,
         others=order[~inside],

@@ -17,7 +17,8 @@ from featsift.selectors.automatic.sizes import ladder, share_outranked
 Search = BoostedSearch | LinearSearch
 
 DEPTH = 30  # the places that are searched one at a time
-CONTESTED = 12  # the places that go to the best of several contenders
+CONTESTED, CONTESTED_BY_MANY_CLASSES = 11, 6  # the places that go to the best of several contenders
+MOST_MEASURED = 100
 REFITTED = 3  # for the first places each contender is fitted afresh, and later it only adds to the fit so far
 N_BY_RESIDUALS = 2  # contenders that are named by the held-out residuals
 MARGIN = 0.3  # in standard errors: how much better than the favourite another contender must be
@@ -70,7 +71,8 @@ def contest(search: BoostedSearch, orders: list[np.ndarray]) -> np.ndarray:
     """
     pool, partners = search.pool, search.pool.partners
     chosen = list(range(pool.n_forced))
-    while len(chosen) < min(pool.n_forced + CONTESTED, len(pool.members) - 1):
+    n_places = CONTESTED if pool.outputs.shape[1] == 1 else CONTESTED_BY_MANY_CLASSES
+    while len(chosen) < min(pool.n_forced + n_places, len(pool.members) - 1):
         so_far = search.held_out(chosen)
         named = [order[~np.isin(order, chosen)] for order in (*orders, search.by_best_split(so_far.residuals))]
         singles = [*(int(own[0]) for own in named), *named[-1][:N_BY_RESIDUALS].tolist()]
@@ -99,13 +101,14 @@ def _errors_by_row(pool: Pool, fit: HeldOut) -> np.ndarray:
 
 
 def gains_along(search: Search, members: np.ndarray) -> np.ndarray:
-    """Return the share of the held-out squared error that each member removed. One outside the pool is −1, and gets 0.
+    """Return the share of the held-out squared error that each member removed when it was added.
 
-    After the first `DEPTH`, members are added several at a time, and share the gain.
+    After the first `DEPTH`, members are added several at a time and share the gain. Those after `MOST_MEASURED` get
+    NaN, and so does a candidate outside the pool, which is given as −1.
     """
-    pool, inside = search.pool, members[members >= 0].tolist()
-    sizes = ladder(0, len(inside), DEPTH)
-    errors = np.array([pool.weights @ np.square(search.residuals(inside[:size])).sum(axis=1) for size in sizes])
-    gains = np.zeros(len(members))
-    gains[members >= 0] = -np.diff(np.interp(np.arange(len(inside) + 1), sizes, errors)) / (errors[0] or 1.0)
+    measured = np.flatnonzero(members[:MOST_MEASURED] >= 0)
+    inside, sizes = members[measured].tolist(), ladder(0, len(measured), DEPTH)
+    errors = [search.pool.weights @ np.square(search.residuals(inside[:size])).sum(axis=1) for size in sizes]
+    gains = np.full(len(members), np.nan)
+    gains[measured] = -np.diff(np.interp(np.arange(len(inside) + 1), sizes, errors)) / (errors[0] or 1.0)
     return gains

@@ -62,9 +62,14 @@ def at_most(rows: np.ndarray, target: Target, seed: int, balance: bool) -> np.nd
 
 
 def enough_folds(folds: Folds, target: Target) -> Folds:
-    """Return the first folds, up to the one with which enough rows have been tested, and a tenth of that by class."""
-    scarcest = 1.0 if target.is_numeric else np.bincount(target.codes).min() / len(target)
-    tested = np.cumsum([len(test) for _, test in folds]) * min(1.0, 10 * scarcest)
+    """Return the first folds, up to the one with which enough predictions have been tested.
+
+    A row counts once for each class past the first, since each costs a model. It counts less if a class is rare.
+    """
+    worth = 1.0
+    if not target.is_numeric:
+        worth = min(1.0, 10 * np.bincount(target.codes).min() / len(target)) * (target.n_classes - 1)
+    tested = worth * np.cumsum([len(test) for _, test in folds])
     return folds[: np.searchsorted(tested, ENOUGH_TESTED) + 1]
 
 

@@ -21,6 +21,7 @@ from featsift.selectors.base import whole_number
 PRICE = 0.003  # what twice the features must add, as a share of the best score's lead over a constant guess
 PATIENCE = 3  # sizes tried beyond the best
 SMOOTHING = (0.5, 0.25, 0.25)  # a size, and the next two
+HASTE = 1.5
 FIT_NS = 3e7
 
 thread_pools = functools.cache(ThreadpoolController)
@@ -42,7 +43,7 @@ def ladder(least: int, most: int, every_up_to: int) -> list[int]:
     """Return every size at first, then steps of a third, and from 20 on steps of a half."""
     sizes = [least]
     while (last := sizes[-1]) < most:
-        following = last + 1 if last < every_up_to else round(last * (4 / 3 if last < 20 else 1.5))
+        following = last + 1 if last < every_up_to else max(last + 1, round(last * (4 / 3 if last < 20 else 1.5)))
         sizes.append(most if last >= every_up_to and following * 1.15 > most else min(following, most))
     return sizes
 
@@ -70,7 +71,9 @@ def search_sizes(
 ) -> SizeSearch:
     """Score growing prefixes of the folds' orders. Only our own learners are quick enough to try all sizes."""
     quick = isinstance(estimator, Learner)
-    sizes = ladder(max(len(candidates.forced), 1), len(candidates.widths), 30 if quick else 6)
+    sizes = ladder(
+        max(len(candidates.forced), 1), len(candidates.widths), 30 if quick else 6 if sample.target.n_classes < 5 else 2
+    )
     if wanted is not None:
         sizes = np.unique(
             np.clip([whole_number(size, "Each of sizes", 1) for size in wanted], sizes[0], sizes[-1])
@@ -109,7 +112,11 @@ class NamedModelScorer:
         self.weighted = bool(np.ptp(sample.weights))
 
     def _model(self, n_rows: int) -> Any:
-        return default_model(self.name, numeric=self.sample.target.is_numeric, n_rows=n_rows)
+        model = default_model(self.name, numeric=self.sample.target.is_numeric, n_rows=n_rows)
+        if self.name == "trees":  # fewer and longer steps, since the time goes by the tree
+            model.estimator.max_iter = round(model.estimator.max_iter / HASTE)
+            model.estimator.learning_rate *= HASTE
+        return model
 
     def score(self, subsets: list[np.ndarray]) -> float:
         """Score one subset of the columns for each fold."""
