@@ -143,3 +143,59 @@ studies:
     sizes: [5, 10, 20, 50, 100]
     metrics: [accuracy, correlation, r2]
     seed: 0
+
+  today:
+    notebook: today.ipynb
+    datasets:  # max_rows keeps the study within a few minutes
+      spambase: {max_rows: 900}
+      satimage: {max_rows: 900}
+      coil2000: {max_rows: 1800}
+      mfeat-factors: {max_rows: 600}
+      movement_libras: {}
+      churn: {max_rows: 900}
+      tokyo1: {}
+      analcatdata_authorship: {}
+      dna: {max_rows: 900}
+      arrhythmia: {}
+      ionosphere: {}
+      credit-g: {}
+      internet-ads: {max_rows: 900}
+      PCMAC: {max_rows: 900}
+      GLIOMA: {}
+      warpAR10P: {}
+      arcene: {}
+      colon: {}
+      madelon: {max_rows: 900}
+      gametes-2way-1000: {max_rows: 900}
+      cpu-act: {max_rows: 900}
+      pol: {max_rows: 900}
+      triazines: {}
+      bank32nh: {max_rows: 900}
+      wheat1: {}
+    set_aside: false
+    selectors:
+      IG: {class: InfoGain}
+      RLF: {class: ReliefF, n_probes: 250}
+      CNS: {class: Consistency}
+      PC: {class: PrincipalComponents}
+      CFS: {class: CFS}
+      WRP: {class: Wrapper, estimator: {class: NaiveBayes}, cv: 3}
+      KS: {class: MarkovBlanket, direction: forward}
+      mRMR: {class: MRMR}
+      forest: {class: ForestImportance}
+      gain: {class: BoostedGain}
+      lasso: {class: LassoPath}
+      AutoSelect: {class: AutoSelect, sizes: [10]}
+    learners:
+      trees: trees
+      linear: linear
+    skip:  # naive Bayes needs classes
+      - {selector: WRP, dataset: cpu-act}
+      - {selector: WRP, dataset: pol}
+      - {selector: WRP, dataset: triazines}
+      - {selector: WRP, dataset: bank32nh}
+      - {selector: WRP, dataset: wheat1}
+    split: {folds: 3, repeats: 1}
+    sizes: [10]
+    metrics: [roc_auc, r2]
+    seed: 0

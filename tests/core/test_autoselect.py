@@ -108,6 +108,7 @@ def test_the_widest_margin_wins(model):
 def test_wide_noise_scores_as_chance():
     X, _ = noise(60, 3000)
     assert fs.AutoSelect("linear").fit(X, np.arange(60) % 2).cv_scores_.mean() < 0.65
+    assert len(kept(X[:40, :500], np.arange(40) % 2, fs.NaiveBayes())) <= 10
 
 
 def test_groups_are_never_split():

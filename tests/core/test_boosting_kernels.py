@@ -17,7 +17,7 @@ from featsift.selectors.automatic import screening
 from featsift.selectors.automatic.boosted import new_fit
 from featsift.selectors.automatic.candidates import make_candidates
 from featsift.selectors.automatic.linear import PENALTY, LinearSearch
-from featsift.selectors.automatic.pool import Sample, make_pool
+from featsift.selectors.automatic.pool import Observations, make_pool
 from featsift.selectors.automatic.sizes import mean_auc
 from featsift.table.encode import encode
 from featsift.table.target import Target
@@ -104,10 +104,10 @@ def plain_split(bins, columns, rows, gradients, curvature, least):
     return best
 
 
-def plain_boosting(bins, outputs, weights, logistic, raw, offered, depth, least_leaf, rate):
+def plain_boosting(bins, outputs, weights, logistic, raw, allowed, depth, least_leaf, rate):
     """Newton boosting. Rows of weight 0 are only predicted."""
     gains, link = np.zeros(len(bins)), (lambda raw: 1 / (1 + np.exp(-raw))) if logistic else np.copy
-    for columns in offered:
+    for columns in allowed:
         predicted = link(raw)
         gradients = weights[:, None] * (outputs - predicted)
         hessians = weights[:, None] * (predicted * (1 - predicted) if logistic else np.ones_like(raw))
@@ -147,7 +147,7 @@ def test_boosting(n_classes):
 def pool_of(X, y):
     table, target = encode(X), Target.from_data(y)
     candidates = make_candidates(table.schema, None, np.empty(0, int))
-    return make_pool(Sample(table, target, np.ones(len(y)), None), candidates, 0, WORK)
+    return make_pool(Observations(table, target, np.ones(len(y)), None), candidates, 0, WORK)
 
 
 def test_the_score_test_and_the_wald_test_are_what_refitting_finds():

@@ -19,7 +19,7 @@ CHUNK_CELLS = 1 << 16
 
 def outputs_of(target: Target) -> np.ndarray:
     """Return [row, output]: the standardised numbers, one indicator for two classes, or else one for each class."""
-    if target.classes is None:
+    if target.is_numeric:
         return ((target.codes - target.codes.mean()) / (target.codes.std() or 1.0))[:, None]
     codes, first_row, counts = np.unique(target.codes, return_index=True, return_counts=True)
     place = np.zeros(target.n_classes, np.int64)

@@ -17,7 +17,7 @@ from featsift.learners.subsets import target_for
 from featsift.measures.orders import put_first
 from featsift.selectors.automatic import rows
 from featsift.selectors.automatic.candidates import Candidates, make_candidates
-from featsift.selectors.automatic.pool import Pool, Sample, make_pool
+from featsift.selectors.automatic.pool import Observations, Pool, make_pool
 from featsift.selectors.automatic.ranking import gains_along, rank_members, style_for
 from featsift.selectors.automatic.sizes import RankedFold, SizeSearch, search_sizes, thread_pools
 from featsift.selectors.base import Ranking, Selector, Task
@@ -30,9 +30,9 @@ RANKING_NS = 1e8
 class AutoSelect(Selector):
     """Choose the features, and how many, for the model that will use them.
 
-    Every column is screened alone and in pairs. The best few hundred are ranked by elimination with boosted trees and by
-    stepwise regression, and each of the first places goes to the contender that lowers the held-out error most. The
-    size is the one at which the model cross-validates best, with the features ranked again inside each fold.
+    Every column is screened alone and in pairs. The best few hundred are ranked by stepwise regression and, for trees,
+    by elimination with boosting, with the first places going to whichever contender lowers the held-out error most.
+    The size is the one at which the model cross-validates best, with the features ranked again inside each fold.
 
     Parameters
     ----------
@@ -145,7 +145,7 @@ class AutoSelect(Selector):
     def _rank(self, task: Any) -> Ranking:
         candidates = make_candidates(task.table.schema, self.feature_groups, task.forced)
         groups = None if task.groups is None else pd.factorize(np.asarray(task.groups), use_na_sentinel=False)[0]
-        sample = Sample(task.table, task.target, rows.checked_weights(task.sample_weight, task.target), groups)
+        sample = Observations(task.table, task.target, rows.checked_weights(task.sample_weight, task.target), groups)
         folds = [] if task.size else make_folds(self.cv, task.target, task.groups, self.random_state)
         sample, folds = rows.spell_out_counts(sample, folds)
         seed, style = int(check_random_state(self.random_state).randint(2**31)), style_for(self._model)
@@ -169,7 +169,9 @@ class AutoSelect(Selector):
         columns = put_first(task.forced, candidates.columns(put_first(kept, ranked)))
         return Ranking(columns, 1 / np.arange(1, len(columns) + 1), candidates.widths[kept].sum())
 
-    def _search_sizes(self, sample: Sample, folds: Folds, candidates: Candidates, seed: int, task: Task) -> SizeSearch:
+    def _search_sizes(
+        self, sample: Observations, folds: Folds, candidates: Candidates, seed: int, task: Task
+    ) -> SizeSearch:
         if not folds:
             raise ValueError("No fold has rows with a weight above zero on both sides.")
         if isinstance(self.cv, Integral):
@@ -196,7 +198,7 @@ class AutoSelect(Selector):
         return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if j in self._partners else why
 
 
-def _pool_of(sample: Sample, some: np.ndarray, candidates: Candidates, seed: int, task: Task) -> Pool:
+def _pool_of(sample: Observations, some: np.ndarray, candidates: Candidates, seed: int, task: Task) -> Pool:
     some = rows.at_most(some, sample.target, seed, balance=True)
     if not np.array_equal(some, np.arange(len(sample.target))):
         sample = sample.take(some)

@@ -16,7 +16,7 @@ from featsift.selectors.automatic.screening import screen
 from featsift.selectors.base import Ranking, Selector, Task, by_score
 
 MOST_ROWS_A_TREE = 5000
-MOST_COLUMNS_A_SPLIT = 100  # scikit-learn's trees sort each column that a node is offered
+MOST_COLUMNS_A_SPLIT = 100  # scikit-learn's trees sort each column that a node tries
 MOST_LASSO_CELLS = 1 << 23
 LEAST_LASSO_STEPS = 60
 
@@ -106,7 +106,7 @@ def _importances(model: Any, task: Task, weights: np.ndarray) -> np.ndarray:
 class ForestImportance(Baseline):
     """The impurity importance of a random forest of 100 trees, each on at most 5,000 rows.
 
-    A split is offered the square root of the number of columns; for a numeric target, a third of them up to 100.
+    A split tries the square root of the number of columns; for a numeric target, a third of them up to 100.
     """
 
     def _scores(self, task: Task, weights: np.ndarray) -> np.ndarray:
@@ -123,7 +123,7 @@ class ForestImportance(Baseline):
 class BoostedGain(Baseline):
     """The total gain of 40 rounds of gradient boosting, by trees of 12 leaves, each on at most 5,000 rows.
 
-    A split is offered half of the columns, up to 100.
+    A split tries half of the columns, up to 100.
     """
 
     def _scores(self, task: Task, weights: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ class Planes(NamedTuple):
 
 
 class Partners(NamedTuple):
-    """For each column, what the columns before it offer."""
+    """For each column, its best partners among the columns before it."""
 
     helper: np.ndarray  # the one with which it tells most beyond what the two tell apart
     synergy: np.ndarray  # N·(I(both; class) − I(one; class) − I(other; class) − H(class))

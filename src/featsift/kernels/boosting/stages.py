@@ -29,7 +29,7 @@ class Binned(NamedTuple):
 
 
 class Stages(NamedTuple):
-    offered: np.ndarray  # int64 [tree, k]: the columns that each tree may split on
+    allowed: np.ndarray  # int64 [tree, k]: the columns that each tree may split on
     depth: int
     least_leaf: float  # in rows of average curvature
     rate: float
@@ -69,7 +69,7 @@ def _update_residuals(data: Binned, fit: Boosting) -> float:
 
 @routine
 def _try_column(line: np.ndarray, n_bins: int, j: int, n_nodes: int, least: float, fit: Boosting) -> None:
-    """Offer each node its best split on one column, from one pass over the training rows."""
+    """Update each node's best split with one column's candidate splits, from one pass over the training rows."""
     histogram, gradients, node, width = fit.histogram, fit.gradients, fit.node, fit.gradients.shape[1]
     for cell in range(n_nodes * n_bins):
         for k in range(width):
@@ -140,7 +140,7 @@ def _add_leaves(data: Binned, n_leaves: int, rate: float, fit: Boosting) -> None
 @kernel
 def boost(data: Binned, stages: Stages, fit: Boosting) -> None:
     """Add the trees to `fit.raw`, level by level, and leave the final residuals. A node with no split goes left."""
-    for tree in range(len(stages.offered)):
+    for tree in range(len(stages.allowed)):
         least = stages.least_leaf * _update_residuals(data, fit) / BETTER
         fill(fit.node, 0)
         for level in range(stages.depth):
@@ -149,8 +149,8 @@ def boost(data: Binned, stages: Stages, fit: Boosting) -> None:
             for node in range(n_nodes):
                 split = fit.splits[node]
                 split.gain, split.column, split["bin"] = 0.0, 0, MOST_BINS
-            for place in range(stages.offered.shape[1]):
-                j = stages.offered[tree, place]
+            for place in range(stages.allowed.shape[1]):
+                j = stages.allowed[tree, place]
                 _try_column(data.bins[j], data.n_bins[j], j, n_nodes, least, fit)
             for node in range(n_nodes):
                 fit.gains[fit.splits[node].column] += fit.splits[node].gain

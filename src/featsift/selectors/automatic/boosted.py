@@ -13,7 +13,7 @@ from featsift.table.encode import encode
 
 DEPTH = 4
 N_FOLDS = 3
-SHARE_OFFERED = 0.4  # of the inputs, to each tree of an elimination
+SHARE_ALLOWED = 0.4  # of the inputs, in each tree of an elimination
 HALVE_DOWN_TO, SHARE_KEPT = 40, 0.85  # an elimination halves the members at first, and then drops a few at a time
 REFINED = 60  # how many members `spread_credit` ranks a second time
 
@@ -76,22 +76,22 @@ class BoostedSearch:
                     Binned(bins.take(rows, axis=1), n_bins, pool.outputs[rows], pool.weights[~tested], pool.logistic)
                 )
 
-    def _boost(self, sets: list[Binned], offers: list[np.ndarray], rate: float, raws: Any = None) -> list[Boosting]:
-        """Fit each set of rows, with the inputs [tree, k] that are offered to it."""
+    def _boost(self, sets: list[Binned], choices: list[np.ndarray], rate: float, raws: Any = None) -> list[Boosting]:
+        """Fit each set of rows, with the inputs [tree, k] that each tree may use."""
 
         def fit_one(k: int) -> Boosting:
             fit = new_fit(sets[k]) if raws is None else new_fit(sets[k])._replace(raw=raws[k].copy())
-            boost(sets[k], Stages(offers[k], DEPTH, self.least_leaf, rate), fit)
+            boost(sets[k], Stages(choices[k], DEPTH, self.least_leaf, rate), fit)
             return fit
 
-        return self.work.each(fit_one, len(sets), DEPTH * self.pool.outputs.size * offers[0].size, "boosting")
+        return self.work.each(fit_one, len(sets), DEPTH * self.pool.outputs.size * choices[0].size, "boosting")
 
-    def _by_gain(self, members: np.ndarray, sets: list[Binned], schedule: Schedule, n_offered: Any) -> np.ndarray:
+    def _by_gain(self, members: np.ndarray, sets: list[Binned], schedule: Schedule, n_allowed: Any) -> np.ndarray:
         """Order some members by the gain of their splits, beside those that must be kept."""
         inputs = np.flatnonzero(self.pool.inputs_of([*range(self.pool.n_forced), *members]))
         draws = (self.rng.permuted(np.tile(inputs, (schedule.n_trees, 1)), axis=1) for _ in sets)
-        offers = [np.sort(drawn[:, : int(n_offered(len(inputs)))]) for drawn in draws]
-        gains = np.sum([fit.gains for fit in self._boost(sets, offers, schedule.rate)], axis=0)
+        choices = [np.sort(drawn[:, : int(n_allowed(len(inputs)))]) for drawn in draws]
+        gains = np.sum([fit.gains for fit in self._boost(sets, choices, schedule.rate)], axis=0)
         shares = np.bincount(self.pool.owners.ravel(), np.repeat(gains, 2)) / (gains.sum() or 1.0)
         return members[np.argsort(-shares[members].round(9), kind="stable")]
 
@@ -100,7 +100,7 @@ class BoostedSearch:
         order = np.arange(len(self.pool.members))
         left = order[self.pool.n_forced :]
         while len(left) > 1:
-            left[:] = self._by_gain(left, [rows], ELIMINATING, lambda n: max(3, SHARE_OFFERED * n))
+            left[:] = self._by_gain(left, [rows], ELIMINATING, lambda n: max(3, SHARE_ALLOWED * n))
             left = left[: min(max(len(left) // 2, HALVE_DOWN_TO), int(SHARE_KEPT * len(left)))]
         return order
 
@@ -117,8 +117,8 @@ class BoostedSearch:
         schedule, residuals = FITTING if after is None else EXTENDING, np.zeros_like(self.pool.outputs)
         if not self.folds:
             return HeldOut(residuals, [])
-        offered = np.tile(np.flatnonzero(self.pool.inputs_of(members)), (schedule.n_trees, 1))
-        fits = self._boost(self.folds, [offered] * len(self.folds), schedule.rate, after and after.raws)
+        allowed = np.tile(np.flatnonzero(self.pool.inputs_of(members)), (schedule.n_trees, 1))
+        fits = self._boost(self.folds, [allowed] * len(self.folds), schedule.rate, after and after.raws)
         for tested, fit in zip(self.tested, fits, strict=True):
             residuals[tested] = fit.residuals[-len(tested) :]
         if after is None:

@@ -132,3 +132,11 @@ class LinearSearch:
             worth = self.worth_keeping(left)[left[n_forced:]].round(4)
             dropped.append(left.pop(-1 - int(worth[::-1].argmin())))
         return np.array([*left, *dropped[::-1], *order[n_forced + n_steps :]])
+
+    def significant_head(self, order: np.ndarray) -> np.ndarray:
+        """Return the first members of an order, as long as each adds more than the luckiest column of noise would."""
+        by_luck = 2 * np.log(len(self.pool.members) + len(self.pool.others)) + PER_FREEDOM
+        for place in range(self.pool.n_forced, len(order)):
+            if self.worth_adding(order[:place].tolist())[order[place]] < by_luck:
+                return order[:place]
+        return order

@@ -23,7 +23,7 @@ KEYED_COLUMNS = 64
 MANY_KINDS = 100  # with this many different rows, equal ones are taken for duplicates and stay in one part
 
 
-class Sample(NamedTuple):
+class Observations(NamedTuple):
     """Rows to learn from or to test on."""
 
     table: Table
@@ -31,9 +31,9 @@ class Sample(NamedTuple):
     weights: np.ndarray
     groups: np.ndarray | None  # codes
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> "Observations":
         groups = None if self.groups is None else self.groups[rows]
-        return Sample(self.table.take(rows), self.target.take(rows), self.weights[rows], groups)
+        return Observations(self.table.take(rows), self.target.take(rows), self.weights[rows], groups)
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Pool:
 
     @property
     def logistic(self) -> bool:
-        return self.target.classes is not None
+        return not self.target.is_numeric
 
     @property
     def partners(self) -> dict[int, int]:
@@ -72,13 +72,13 @@ class Pool:
         return np.concatenate([self.members[order], self.others])
 
     def inputs_of(self, members: np.ndarray | list[int]) -> np.ndarray:
-        """Return a mask of the inputs that a subset of the members offers."""
+        """Return a mask of the inputs that belong to a subset of the members."""
         inside = np.zeros(len(self.members), bool)
         inside[members] = True
         return inside[self.owners].all(axis=1)
 
 
-def make_pool(sample: Sample, candidates: Candidates, seed: int, work: Work) -> Pool:
+def make_pool(sample: Observations, candidates: Candidates, seed: int, work: Work) -> Pool:
     outputs, weights = outputs_of(sample.target), sample.weights / sample.weights.mean()
     found = screen(sample.table, weights[:, None] * (outputs - np.average(outputs, axis=0, weights=weights)), work)
     by_evidence = descending(np.round(np.maximum(found.evidence, -1e9), 6))
@@ -130,7 +130,7 @@ def make_pool(sample: Sample, candidates: Candidates, seed: int, work: Work) -> 
     )
 
 
-def _arrange_rows(sample: Sample, columns: np.ndarray, seed: int, work: Work) -> tuple[np.ndarray, np.ndarray]:
+def _arrange_rows(sample: Observations, columns: np.ndarray, seed: int, work: Work) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows, shuffled by a hash of some columns, and the part of each in that order.
 
     Parts keep groups whole. Without groups they are stratified, and keep duplicates together.
@@ -146,17 +146,17 @@ def _arrange_rows(sample: Sample, columns: np.ndarray, seed: int, work: Work) ->
     if kinds.max() < MANY_KINDS:
         kinds = np.arange(len(rows))
     codes = sample.target.codes[rows[np.unique(kinds, return_index=True)[1]]]
-    strata = codes if sample.target.classes is None else pd.factorize(codes)[0]
+    strata = codes if sample.target.is_numeric else pd.factorize(codes)[0]
     return rows, (np.argsort(np.argsort(strata, kind="stable")) % N_PARTS)[kinds]
 
 
-def _pairs_among(sample: Sample, columns: np.ndarray, rows: np.ndarray, seed: int, work: Work) -> list[Pair]:
+def _pairs_among(sample: Observations, columns: np.ndarray, rows: np.ndarray, seed: int, work: Work) -> list[Pair]:
     """Pairs are counted without weights, so a row lighter than the average takes part only by that chance."""
     if len(columns) < 2:
         return []
     chances = sample.weights[rows] / sample.weights.mean()
     rng = np.random.default_rng(seed)
     rows = rng.permutation(rows[rng.random(len(rows)) < chances])[: screening.MOST_PAIRED_ROWS]
-    outputs, logistic = outputs_of(sample.target.take(rows)), sample.target.classes is not None
+    outputs, logistic = outputs_of(sample.target.take(rows)), not sample.target.is_numeric
     pairs = find_pairs(sample.table.select(columns).take(rows), outputs, logistic, work)
     return [pair._replace(first=columns[pair.first], second=columns[pair.second]) for pair in pairs]

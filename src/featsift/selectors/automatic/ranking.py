@@ -21,7 +21,10 @@ CONTESTED, CONTESTED_BY_MANY_CLASSES = 11, 6  # the places that go to the best o
 MOST_MEASURED = 100
 REFITTED = 3  # for the first places each contender is fitted afresh, and later it only adds to the fit so far
 N_BY_RESIDUALS = 2  # contenders that are named by the held-out residuals
-MARGIN = 0.3  # in standard errors: how much better than the favourite another contender must be
+# In standard errors, how much better than the favourite another contender must be. An outsider, which the first order
+# ranks low, needs more: it was singled out of hundreds on the very rows that test it.
+MARGIN, OUTSIDER_MARGIN = 0.3, 2.0
+N_INSIDERS = 10
 DAMPING = 3.0  # a merge gives the rank r, from 0, the weight 1 / (DAMPING + r)
 
 
@@ -59,6 +62,7 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
         if thorough:
             orders[0] = merge(pool, [orders[0], *map(boosted.eliminate, boosted.subsamples)], [2, 1, 1, 1])
         return merge(pool, orders, [1, 1, 1]), boosted
+    orders[1] = put_first(linear.significant_head(stepwise[: pool.n_forced + CONTESTED]), orders[0])
     favourites = merge(pool, orders, [3, 1, 1])
     return contest(boosted, [favourites, *orders]) if thorough else favourites, boosted
 
@@ -81,7 +85,8 @@ def contest(search: BoostedSearch, orders: list[np.ndarray]) -> np.ndarray:
         after = so_far if len(chosen) >= pool.n_forced + REFITTED else None
         errors = np.array([_errors_by_row(pool, search.held_out([*chosen, *own], after)) for own in contenders])
         gains = (_errors_by_row(pool, so_far) - errors) / [[len(own)] for own in contenders]
-        leads = (gains - gains[0]).mean(axis=1) - MARGIN * (gains - gains[0]).std(axis=1) / gains.shape[1] ** 0.5
+        margins = np.where([own[0] in named[0][:N_INSIDERS] for own in contenders], MARGIN, OUTSIDER_MARGIN)
+        leads = (gains - gains[0]).mean(axis=1) - margins * (gains - gains[0]).std(axis=1) / gains.shape[1] ** 0.5
         leads[[len(own) > 1 and gain <= 0 for own, gain in zip(contenders, gains.mean(axis=1), strict=True)]] = -np.inf
         chosen += contenders[np.argmax(leads.round(12))]
     return put_first(np.array(chosen, np.int64), orders[0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from featsift.learners.folds import Folds
-from featsift.selectors.automatic.pool import Sample
+from featsift.selectors.automatic.pool import Observations
 from featsift.selectors.base import Task
 from featsift.table.target import Target
 
@@ -36,7 +36,7 @@ def checked_weights(sample_weight: Any, target: Target) -> np.ndarray:
     return weights
 
 
-def spell_out_counts(sample: Sample, folds: Folds) -> tuple[Sample, Folds]:
+def spell_out_counts(sample: Observations, folds: Folds) -> tuple[Observations, Folds]:
     """Leave out the rows of weight 0. If the weights are small counts, repeat the rows instead, within their folds."""
     weights = sample.weights
     counts = (weights == np.rint(weights)).all() and weights.sum() <= min(MOST_ROWS, 10 * len(weights))
@@ -73,7 +73,7 @@ def enough_folds(folds: Folds, target: Target) -> Folds:
     return folds[: np.searchsorted(tested, ENOUGH_TESTED) + 1]
 
 
-def bounded_folds(sample: Sample, folds: Folds, seed: int, balance: bool) -> tuple[Sample, Folds]:
+def bounded_folds(sample: Observations, folds: Folds, seed: int, balance: bool) -> tuple[Observations, Folds]:
     """Return folds of at most `MOST_ROWS` a side, over only the rows that they use."""
     if all(len(rows) <= MOST_ROWS for fold in folds for rows in fold):
         return sample, folds

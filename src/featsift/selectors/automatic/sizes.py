@@ -1,7 +1,6 @@
 """Choosing how many candidates to keep, by cross-validating the whole procedure: each fold ranks for itself."""
 
 import functools
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +14,15 @@ from featsift.learners.metrics import INFORMATION
 from featsift.learners.models import TargetScale, default_model
 from featsift.learners.subsets import LARGE_MAJORITY, best_size, comparable, prefix_scores
 from featsift.selectors.automatic.candidates import Candidates
-from featsift.selectors.automatic.pool import Sample
+from featsift.selectors.automatic.pool import LEAST_POOL, Observations
 from featsift.selectors.base import whole_number
 
 PRICE = 0.003  # what twice the features must add, as a share of the best score's lead over a constant guess
+DOUBT = 3.0  # in rows: see `SizeRule.choose`
+LONGEST_SHORT_LIST, MOST_WITHOUT_SIGNAL = 40, 10
+CHANCE_LEAD = 1.25  # over √rows: two and a half standard errors of an accuracy or an AUC at chance
 PATIENCE = 3  # sizes tried beyond the best
+FAR = 160  # the size that is tried before the search stops
 SMOOTHING = (0.5, 0.25, 0.25)  # a size, and the next two
 HASTE = 1.5
 FIT_NS = 3e7
@@ -48,64 +51,102 @@ def ladder(least: int, most: int, every_up_to: int) -> list[int]:
     return sizes
 
 
-def choose(sizes: Any, scores: Any, baseline: float) -> int:
-    """Return the size with the best score after a price for each doubling. The score's units change nothing.
+class SizeRule(NamedTuple):
+    """Turns a curve of scores into a size. The score's units change nothing."""
 
-    A score counts for no more than its mean with the next ones, which discounts a lucky size but not a real step up.
-    """
-    scores = comparable(np.asarray(scores, np.float64))
-    ahead = np.pad(scores, (0, len(SMOOTHING) - 1), mode="edge")
-    steady = np.fmin(scores, np.correlate(np.where(np.isfinite(ahead), ahead, np.nan), SMOOTHING))
-    lead = scores.max() - np.fmin(baseline, scores[np.isfinite(scores)].min())
-    return best_size((steady - scores.max()) / (lead or 1.0) - PRICE * np.log2(sizes), sizes)
+    baseline: float  # what a constant guess scores, or NaN if that is not known
+    n_tested: int
+    short_list: float  # a size up to which features are cheap
+
+    def choose(self, sizes: Any, scores: Any) -> int:
+        """Return the size with the best score after a price for each doubling.
+
+        A score counts for no more than its mean with the next ones, which discounts a lucky size but not a real step
+        up. On few rows the curve is rough, and too short a list loses more than too long a one. So within the short
+        list the price falls with the rows' scarcity and with what is still unexplained, and can become a reward.
+        Where no size does better than luck could, the list is kept short.
+        """
+        scores = comparable(np.asarray(scores, np.float64))
+        best, ahead = scores.max(), np.pad(scores, (0, len(SMOOTHING) - 1), mode="edge")
+        steady = np.fmin(scores, np.correlate(np.where(np.isfinite(ahead), ahead, np.nan), SMOOTHING))
+        lead = best - np.fmin(self.baseline, scores[np.isfinite(scores)].min())
+        unexplained = np.clip((1 - best) / (1 - self.baseline), 0, 1) if best > self.baseline else 0.0
+        rebates = DOUBT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.short_list))
+        if self.baseline > 0 and best < self.baseline + CHANCE_LEAD / self.n_tested**0.5:
+            rebates = np.where(np.array(sizes) > max(sizes[0], MOST_WITHOUT_SIGNAL), -np.inf, 0.0)
+        return best_size((steady - best) / (lead or 1.0) - PRICE * np.log2(sizes) + rebates, sizes)
 
 
 def search_sizes(
     estimator: Any,
     scoring: Any,
     wanted: Any,
-    sample: Sample,
+    sample: Observations,
     folds: list[RankedFold],
     candidates: Candidates,
     work: Work,
 ) -> SizeSearch:
-    """Score growing prefixes of the folds' orders. Only our own learners are quick enough to try all sizes."""
-    quick = isinstance(estimator, Learner)
-    sizes = ladder(
-        max(len(candidates.forced), 1), len(candidates.widths), 30 if quick else 6 if sample.target.n_classes < 5 else 2
-    )
-    if wanted is not None:
-        sizes = np.unique(
-            np.clip([whole_number(size, "Each of sizes", 1) for size in wanted], sizes[0], sizes[-1])
-        ).tolist()
-        if not sizes:
-            raise ValueError("sizes is empty. Give at least one size, or None.")
-    target, baseline = sample.target, 0.0 if scoring is None else np.nan  # what a constant guess scores, if known
+    """Score prefixes of the folds' orders: at the sizes `wanted`, or else along a ladder."""
+    target, sizes = sample.target, _sizes_to_try(estimator, wanted, candidates, sample.target.n_classes)
+    baseline = 0.0 if scoring is None else np.nan
     if isinstance(estimator, str):
-        scorer = NamedModelScorer(estimator, scoring, sample, folds, work)
-        curve = (scorer.score([candidates.columns(fold.order[:size]) for fold in folds]) for size in sizes)
+        score = NamedModelScorer(estimator, scoring, sample, folds, candidates, work).score
         baseline += 0.0 if target.is_numeric else 0.5
     else:
         if scoring is None and not target.is_numeric:
             majority = np.bincount(target.codes).max() / len(target)
             scoring, baseline = (INFORMATION, 0.0) if majority >= LARGE_MAJORITY else ("accuracy", majority)
-        curve = _estimator_curve(estimator, scoring, sample, folds, candidates, sizes, work)
-    scores: list[float] = []
-    for _, score in zip(work.steps(len(sizes), "trying sizes"), curve, strict=True):
-        scores.append(score)
-        if not quick and wanted is None and len(scores) > 2 * PATIENCE and np.isfinite(scores).any():
-            tried = sizes[: len(scores)]
-            if choose(tried, scores, baseline) < tried[-PATIENCE]:
+        score = functools.partial(_estimator_scores, estimator, scoring, sample, folds, candidates, work)
+    short_list = min(max(len(candidates.widths) / 3, 1), LONGEST_SHORT_LIST)
+    rule = SizeRule(baseline, sum(len(fold.test) for fold in folds), short_list)
+    if wanted is not None or isinstance(estimator, Learner):  # our own learners are quick enough to try all
+        scores = score(sizes)
+    else:
+        sizes, scores = _climb(score, sizes, rule, work)
+    return SizeSearch(np.array(sizes), np.array(scores), rule.choose(sizes, scores))
+
+
+def _sizes_to_try(estimator: Any, wanted: Any, candidates: Candidates, n_classes: int) -> list[int]:
+    least, most = max(len(candidates.forced), 1), len(candidates.widths)
+    if wanted is not None:
+        if not len(wanted):
+            raise ValueError("sizes is empty. Give at least one size, or None.")
+        return sorted({min(max(whole_number(size, "Each of sizes", 1), least), most) for size in wanted})
+    if estimator == "trees":  # past the pool the order is rough, and the trees are slow
+        most = min(most, max(least, LEAST_POOL))
+    return ladder(least, most, 30 if isinstance(estimator, Learner) else 6 if n_classes < 5 else 2)
+
+
+def _climb(score: Any, sizes: list[int], rule: SizeRule, work: Work) -> tuple[list[int], list[float]]:
+    """Go up the sizes until several have gained nothing, and return those that were tried, with their scores.
+
+    Many weak columns add up only slowly, so a large size is tried before stopping. If it is best, the climb goes on.
+    """
+    found: dict[int, float] = {}
+    far = max([sizes[0], *(size for size in sizes if size <= FAR)])
+
+    def stalled(step: int) -> bool:
+        tried, scores = sorted(found), [found[size] for size in sorted(found)]
+        return bool(np.isfinite(scores).any()) and rule.choose(tried, scores) <= sizes[step - PATIENCE]
+
+    for step in work.steps(len(sizes), "trying sizes"):
+        if sizes[step] not in found:
+            found[sizes[step]] = score([sizes[step]])[0]
+        if step >= 2 * PATIENCE and stalled(step):
+            if far not in found:
+                found[far] = score([far])[0]
+            if stalled(step):
                 break
-    tried = sizes[: len(scores)]
-    return SizeSearch(np.array(tried), np.array(scores), choose(tried, scores, baseline))
+    return sorted(found), [found[size] for size in sorted(found)]
 
 
 class NamedModelScorer:
     """Scores "trees" or "linear", refitted on each fold: by a scorer, or else by AUC or R² over all held-out rows."""
 
-    def __init__(self, name: str, scoring: Any, sample: Sample, folds: list[RankedFold], work: Work) -> None:
-        self.name, self.sample, self.folds, self.work = name, sample, folds, work
+    def __init__(
+        self, name: str, scoring: Any, sample: Observations, folds: list[RankedFold], candidates: Candidates, work: Work
+    ) -> None:
+        self.name, self.sample, self.folds, self.candidates, self.work = name, sample, folds, candidates, work
         self.labels = np.asarray(sample.target.to_data())
         self.scorer = None if scoring is None else check_scoring(self._model(1), scoring)
         self.scale = TargetScale.of(self.labels) if sample.target.is_numeric else TargetScale()
@@ -118,9 +159,12 @@ class NamedModelScorer:
             model.estimator.learning_rate *= HASTE
         return model
 
-    def score(self, subsets: list[np.ndarray]) -> float:
-        """Score one subset of the columns for each fold."""
-        results = self.work.each(lambda k: self._on_fold(self.folds[k], subsets[k]), len(subsets), FIT_NS)
+    def score(self, sizes: list[int]) -> list[float]:
+        return [self._score_one(size) for size in sizes]
+
+    def _score_one(self, size: int) -> float:
+        subsets = [self.candidates.columns(fold.order[:size]) for fold in self.folds]
+        results = self.work.each(lambda k: self._on_fold(self.folds[k], subsets[k]), len(subsets), FIT_NS, "fitting")
         if self.scorer is not None:
             return mean_of_defined(np.array(results), [self.sample.weights[fold.test].sum() for fold in self.folds])
         tested = np.concatenate([fold.test for fold in self.folds])
@@ -177,25 +221,24 @@ def mean_of_defined(scores: np.ndarray, weights: Any) -> float:
     return float(np.average(scores[defined], weights=np.asarray(weights)[defined])) if defined.any() else np.nan
 
 
-def _estimator_curve(
+def _estimator_scores(
     estimator: Any,
     scoring: Any,
-    sample: Sample,
+    sample: Observations,
     folds: list[RankedFold],
     candidates: Candidates,
-    sizes: Any,
     work: Work,
-) -> Iterator[float]:
-    """Yield the mean score at each size. Not every estimator takes weights, so rows are drawn in proportion to them."""
-    target = sample.target
-    drawn = [[_in_proportion(rows, sample.weights[rows]) for rows in fold[:2]] for fold in folds]
-    for batch in [sizes] if isinstance(estimator, Learner) else [[size] for size in sizes]:
-        scores = []
-        for fold, (train, test) in zip(folds, drawn, strict=True):
-            widths = np.cumsum(candidates.widths[fold.order])[np.array(batch) - 1]
-            order = candidates.columns(fold.order)
-            scores.append(prefix_scores(estimator, sample.table, target, order, [(train, test)], widths, scoring, work))
-        yield from (mean_of_defined(own, [len(test) for _, test in drawn]) for own in np.transpose(scores))
+    sizes: Any,
+) -> list[float]:
+    """Return the mean score at each size. Not every estimator takes weights, so rows are drawn by them."""
+    scores = []
+    for fold in folds:
+        train, test = (_in_proportion(rows, sample.weights[rows]) for rows in (fold.train, fold.test))
+        order, widths = candidates.columns(fold.order), np.cumsum(candidates.widths[fold.order])[np.array(sizes) - 1]
+        scores.append(
+            prefix_scores(estimator, sample.table, sample.target, order, [(train, test)], widths, scoring, work)
+        )
+    return [mean_of_defined(own, [sample.weights[fold.test].sum() for fold in folds]) for own in np.transpose(scores)]
 
 
 def _in_proportion(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
