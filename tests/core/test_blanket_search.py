@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from featsift import MarkovBlanket
 from featsift.datasets.download import Unavailable
 from featsift.datasets.networks import load_network, parse_bif
-from featsift.kernels.networks.climbing import Data, climb, new_search, new_space
+from featsift.kernels.networks.climbing import Variables, climb, new_search, new_space
 from featsift.measures import blanket
 
 PARENTS = {
@@ -56,7 +56,7 @@ def test_the_climb_ends_on_an_acyclic_network_that_no_arc_improves(seed):
     for j in range(1, 6):
         codes[j] = np.where(rng.random(200) < 0.6, codes[rng.integers(j, size=2)].max(axis=0), codes[j])
     arcs, gains = np.zeros((6, 6), bool), np.zeros((6, 6))
-    data = Data(codes, np.full(6, 3), np.full(6, 3), 1.0, gammaln(np.arange(1024) / 2))
+    data = Variables(codes, np.full(6, 3), np.full(6, 3), 1.0, gammaln(np.arange(1024) / 2))
     climb(data, new_space(200, 256), new_search(arcs), arcs, gains)
     assert arcs.any()
     assert not np.linalg.matrix_power(arcs, 6).any()

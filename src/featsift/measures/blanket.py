@@ -14,7 +14,7 @@ from scipy.special import gammaln, ndtri
 
 from featsift.kernels.basics import power_of_two
 from featsift.kernels.counting.information import conditional_relevance
-from featsift.kernels.networks.climbing import Data, climb, new_search, new_space
+from featsift.kernels.networks.climbing import Variables, climb, new_search, new_space
 from featsift.measures.information import Information
 
 MOST_VARIABLES = 400
@@ -57,7 +57,7 @@ class LocalNetwork:
         levels[0] = used[0] = information.n_classes
         log_gammas = _log_gammas(power_of_two(3 * information.n_labelled + 2))
         # An arc has the prior odds 1 : the number of columns, so that a wide table of noise gives none.
-        data = Data(self.codes, levels, used, np.log(information.n_columns + 1.0), log_gammas)
+        data = Variables(self.codes, levels, used, np.log(information.n_columns + 1.0), log_gammas)
         climb(data, self.space, new_search(self.arcs), self.arcs, self.gains)
 
     def neighbours(self) -> np.ndarray:

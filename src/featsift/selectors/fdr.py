@@ -94,6 +94,11 @@ class FDRSelect(Selector):
     (['cause'], [('twin', 'copy')])
     """
 
+    q_values_: np.ndarray
+    p_values_: np.ndarray
+    effects_: np.ndarray
+    directions_: np.ndarray
+
     def __init__(
         self,
         fdr: float = 0.1,

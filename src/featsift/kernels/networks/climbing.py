@@ -15,7 +15,7 @@ PATIENCE = 10  # the search ends after this many moves without a better network
 LEAST_GAIN = 1e-7
 
 
-class Data(NamedTuple):
+class Variables(NamedTuple):
     codes: np.ndarray  # uint32 [variable, row]
     levels: np.ndarray  # by variable: its codes are below this
     used: np.ndarray  # by variable: how many of them occur
@@ -52,7 +52,7 @@ def new_search(arcs: np.ndarray) -> Search:
 
 
 @routine
-def _family_score(data: Data, child: int, cells: np.ndarray) -> float:
+def _family_score(data: Variables, child: int, cells: np.ndarray) -> float:
     """The log marginal likelihood of a table [parents' states, child's state], with half a count in each cell."""
     levels, used, log_gammas, score = np.uint64(data.levels[child]), np.uint64(data.used[child]), data.log_gammas, 0.0
     for line in range(np.uint64(len(cells)) // levels):
@@ -66,7 +66,7 @@ def _family_score(data: Data, child: int, cells: np.ndarray) -> float:
 
 
 @inline
-def _lay_out(data: Data, child: int, parents: np.ndarray, without: int, keys: np.ndarray) -> int:
+def _lay_out(data: Variables, child: int, parents: np.ndarray, without: int, keys: np.ndarray) -> int:
     """Write each row's cell in the table of a family, and return the table's size."""
     size, own = data.levels[child], data.codes[child]
     for row in range(len(keys)):
@@ -81,7 +81,7 @@ def _lay_out(data: Data, child: int, parents: np.ndarray, without: int, keys: np
 
 
 @routine
-def _rescore(data: Data, space: Space, search: Search, child: int) -> None:
+def _rescore(data: Variables, space: Space, search: Search, child: int) -> None:
     """Find the gain of adding or removing each parent of a child."""
     parents, gains, family = search.arcs[child], search.gains[child], scramble(np.uint64(child + (1 << 32)))
     for parent in range(len(parents)):
@@ -136,7 +136,7 @@ def _descends(search: Search, child: int, ancestor: int) -> bool:
 
 
 @kernel
-def climb(data: Data, space: Space, search: Search, best_arcs: np.ndarray, best_gains: np.ndarray) -> None:
+def climb(data: Variables, space: Space, search: Search, best_arcs: np.ndarray, best_gains: np.ndarray) -> None:
     """Add, remove and reverse arcs, from `search.arcs`. Write the best network that was met, and its gains."""
     arcs, gains, n_variables = search.arcs, search.gains, len(search.arcs)
     for child in range(n_variables):

@@ -31,7 +31,7 @@ def stack(parts: list[Any]) -> Any:
 
 def target_lines(target: Target) -> np.ndarray:
     """The numbers of a numeric target, an indicator of the second of two classes, or an indicator of each of more."""
-    if target.classes is None:
+    if target.is_numeric:
         return np.asarray(target.codes, np.float64)[None]
     return (target.codes == np.arange(target.n_classes == 2, target.n_classes)[:, None]).astype(np.float64)
 

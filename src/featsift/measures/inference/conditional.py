@@ -10,7 +10,7 @@ from featsift.kernels.work import Work
 from featsift.measures.inference.adjustment import Units, covariate_design, target_lines
 from featsift.measures.inference.regression import Draws, Regression
 from featsift.measures.inference.terms import SHAPES, Dictionary
-from featsift.measures.inference.working import Problem, logistic_fit, scales_of
+from featsift.measures.inference.working import RegressionProblem, logistic_fit, scales_of
 from featsift.table.store import Table
 from featsift.table.target import Target
 
@@ -54,8 +54,8 @@ def inclusions(
     units = Units(target, groups)
     dictionary = Dictionary(table, units, work)
     design = units.of(covariate_design(covariates, len(target), units.n_units))
-    responses = [scales_of(target_lines(target)[0])] if target.classes is None else target_lines(target)[:, None]
-    logistic = target.classes is not None and not units.blocked
+    responses = [scales_of(target_lines(target)[0])] if target.is_numeric else target_lines(target)[:, None]
+    logistic = not target.is_numeric and not units.blocked
     # Draws cannot show odds beyond their number, so with many classes most of the division is done in the prior.
     n_averaged = min(len(responses), MOST_AVERAGED)
 
@@ -64,7 +64,7 @@ def inclusions(
         if logistic:
             lines = lines.round()
             base = logistic_fit(lines[0], design, lines[:0], np.empty(0), np.full(units.n_units, logit(lines.mean())))
-        draws = Regression(dictionary, Problem(lines, design, units, base), len(responses) / n_averaged).run()
+        draws = Regression(dictionary, RegressionProblem(lines, design, units, base), len(responses) / n_averaged).run()
         return _summarize(draws, dictionary.copies)
 
     results = work.each(regress, len(responses), 1e8, "sampling")

@@ -69,9 +69,9 @@ class LevelTerms:
             if not self.dictionary.n_copies[column]:
                 continue
             levels = self.model.weigh(units.of(shapes.indicators(codes[None], codes.max() + 1)))
-            made, _ = self._term(column, levels, tuple(np.flatnonzero(about["shape"] != ALL_LEVELS)))
+            made, _ = self._term(column, levels, tuple(np.flatnonzero(about["shape"] != ALL_LEVELS).tolist()))
             similar = (np.abs(self.members.lines @ made.lines.T) >= RIVAL_CORRELATION * units.n_units).any(axis=1)
-            used = tuple(np.flatnonzero(~similar & (about["column"] != column)))
+            used = tuple(np.flatnonzero(~similar & (about["column"] != column)).tolist())
             made, log_factor = self._term(column, levels, used)
             if log_factor > 0 and self.model.roots is not None and not units.averaged:
                 log_factor = min(log_factor, self._logistic_log_factor(codes, used))

@@ -59,7 +59,7 @@ class Associations(NamedTuple):
     slopes: np.ndarray  # the change in the column, in its own units, for a step of 1 in the target
 
 
-class Outcome(NamedTuple):
+class PartialTest(NamedTuple):
     """One test's result for some columns."""
 
     p_values: np.ndarray  # NaN where there was nothing to test
@@ -78,11 +78,11 @@ class Response:
         self.lines = residuals * scale[:, None]
         self.span = Projection(self.lines)
         self.discrete = bool(shapes.rank(lines[:1]).n_values[0] <= units.n_units / 2)
-        self.used = np.flatnonzero(scale)
+        self.used = np.flatnonzero(scale).tolist()
         self.deviations = {k: _deviations(self.lines[k], covariates) for k in self.used}
         self.tails = {k: Tail(self.lines[k] / self.deviations[k]) for k in self.used}
 
-    def test(self, covariances: np.ndarray, freedom: np.ndarray, tied: np.ndarray, fit: Callable) -> Outcome:
+    def test(self, covariances: np.ndarray, freedom: np.ndarray, tied: np.ndarray, fit: Callable) -> PartialTest:
         """Test columns from the covariances [column, basis, line] of their orthonormal bases with the target's lines.
 
         `freedom` is the size of each basis, and `tied` marks the columns that have few values. `fit(columns, k)` gives
@@ -107,7 +107,7 @@ class Response:
         else:  # less what so many degrees of freedom explain by chance
             chance = np.maximum(freedom * self.span.rank - 1, 0) / max(self.freedom, 1)
             effects = np.sqrt(np.maximum(explained - chance, 0) / np.clip(freedom, 1, max(self.span.rank, 1)))
-        return Outcome(p_values, effects, covariances[:, 0].argmax(axis=1))
+        return PartialTest(p_values, effects, covariances[:, 0].argmax(axis=1))
 
     def _p_values(self, explained: np.ndarray, freedom: np.ndarray, tied: np.ndarray) -> np.ndarray:
         most, both = np.minimum(freedom, self.span.rank), freedom * self.span.rank
@@ -154,7 +154,7 @@ class MarginalTests:
         design = covariate_design(covariates, len(target), units.n_units)
         self.covariates = Projection(units.of(design))
         self.steps = self.covariates.residuals(units.of(shapes.centre(values))) if len(values) == 1 else None
-        if target.classes is None:
+        if target.is_numeric:
             lines = shapes.robust_values(values, ranked := shapes.rank(values))
         if covariates is not None and covariates.shape[1] > 1 and (degree := degree_for(units.n_units, len(lines))):
             # The covariates seldom add up on the target's own scale: curves of their sum stand for the link function.
@@ -162,16 +162,16 @@ class MarginalTests:
             link = shapes.curves(shapes.rank(shapes.standardize(index).round(6)), degree)
             self.covariates = Projection(units.of(stack([design, *link])))
         self.response, self.ends = Response(units.of(lines), self.covariates, units), None
-        if self.curved and target.classes is None and ranked.n_values[0] > 2:
+        if self.curved and target.is_numeric and ranked.n_values[0] > 2:
             ends = self.covariates.residuals(units.of(list(shapes.curves(ranked, 2))[1]))
             self.ends = Response(self.response.span.residuals(ends), self.covariates, units)
 
-    def numbers(self, lines: np.ndarray) -> dict[int, Outcome]:
+    def numbers(self, lines: np.ndarray) -> dict[int, PartialTest]:
         ranked, basis = shapes.rank(lines), list[np.ndarray]()
         tied = ranked.n_values <= lines.shape[1] / 2
 
-        def test(response: Response, unit: np.ndarray) -> Outcome:
-            covariances, freedom = unit @ response.lines.T, unit.any(axis=1).astype(np.int64)
+        def test(response: Response, unit: np.ndarray) -> PartialTest:
+            covariances, freedom = unit @ response.lines.T, np.sign(squares(unit))
             return response.test(covariances[:, None], freedom, tied, lambda j, k: unit[j] * covariances[j, k, None])
 
         def add(shape: np.ndarray) -> np.ndarray:
@@ -201,7 +201,7 @@ class MarginalTests:
         # Filling in the mean shrinks a slope by the share that is missing.
         return known @ self.steps[0] * inverse(squares(self.steps[0]) * (1 - missing.mean(axis=1)))
 
-    def levels(self, codes: np.ndarray) -> Outcome:
+    def levels(self, codes: np.ndarray) -> PartialTest:
         n_columns, n_levels = len(codes), int(codes.max()) + 1
         members, each = self.units.of(shapes.indicators(codes, n_levels)), np.arange(n_columns)
         overlap = self.units.averaged or self.units.blocked

@@ -14,7 +14,7 @@ from featsift.kernels.sampling.gibbs import EMPTY_PLACES, Posterior, new_chain, 
 from featsift.measures.inference.fit import Fit, LevelTerms
 from featsift.measures.inference.shapes import squares
 from featsift.measures.inference.terms import ALL_LEVELS, LEVEL, PLACES, SHAPES, VALUE, Dictionary, Terms
-from featsift.measures.inference.working import Problem, WorkingModel
+from featsift.measures.inference.working import RegressionProblem, WorkingModel
 
 FEWEST_CANDIDATES, CANDIDATES = 100, 400
 MOST_CANDIDATE_CELLS = 1 << 25
@@ -39,7 +39,7 @@ class Draws(NamedTuple):
 class Regression:
     """The search for one response. A column's prior odds are divided by `dilution`."""
 
-    def __init__(self, dictionary: Dictionary, problem: Problem, dilution: float) -> None:
+    def __init__(self, dictionary: Dictionary, problem: RegressionProblem, dilution: float) -> None:
         self.dictionary, self.problem = dictionary, problem
         n_columns, n_units = max(int(dictionary.counts.any(axis=1).sum()), 1), dictionary.units.n_units
         sizes = np.arange(min(n_columns, 4 * CANDIDATES) + 1)

@@ -18,7 +18,7 @@ MOST_LEVELS = 200
 ROUNDING = 1e-9  # a sum of squares that has shrunk to this share of what it was is zero
 
 
-class Ranked(NamedTuple):
+class MidRanks(NamedTuple):
     """Numeric columns by rank."""
 
     positions: np.ndarray  # mid-ranks among the known values, from -1 to 1; 0 where missing
@@ -26,14 +26,14 @@ class Ranked(NamedTuple):
     n_values: np.ndarray  # how many different values each column has
 
 
-def rank(lines: np.ndarray) -> Ranked:
+def rank(lines: np.ndarray) -> MidRanks:
     n_rows, missing = lines.shape[1], np.isnan(lines)
     filled = np.where(missing, np.inf, lines) if missing.any() else lines
     order = np.argsort(filled, axis=1)
     order += n_rows * np.arange(len(lines))[:, None]
     ascending, is_new = np.ravel(filled)[order], np.ones(lines.shape, bool)
     np.not_equal(ascending[:, 1:], ascending[:, :-1], out=is_new[:, 1:])
-    doubled = np.arange(1.0, 2 * n_rows, 2)  # twice each mid-rank
+    doubled: np.ndarray = np.arange(1.0, 2 * n_rows, 2)  # twice each mid-rank
     if not is_new.all():
         first = np.flatnonzero(is_new)
         sizes = np.diff(first, append=lines.size)
@@ -41,7 +41,7 @@ def rank(lines: np.ndarray) -> Ranked:
     n_known, positions = n_rows - missing.sum(axis=1), np.empty(lines.shape)
     positions.ravel()[order] = doubled / np.maximum(n_known, 1)[:, None] - 1
     positions[missing] = 0
-    return Ranked(positions, missing, is_new.sum(axis=1) - (n_known < n_rows))
+    return MidRanks(positions, missing, is_new.sum(axis=1) - (n_known < n_rows))
 
 
 def squares(lines: np.ndarray) -> np.ndarray:
@@ -76,7 +76,7 @@ def normal_scores(positions: np.ndarray, missing: np.ndarray) -> np.ndarray:
     return standardize(ndtri((positions + 1) / 2), missing)
 
 
-def robust_values(lines: np.ndarray, ranked: Ranked) -> np.ndarray:
+def robust_values(lines: np.ndarray, ranked: MidRanks) -> np.ndarray:
     """Standardized values; or normal scores, for a column that has outliers or a long tail."""
     values = standardize(lines, ranked.missing)
     kurtosis = squares(values * values) * (~ranked.missing).sum(axis=1) / lines.shape[1] ** 2
@@ -85,7 +85,7 @@ def robust_values(lines: np.ndarray, ranked: Ranked) -> np.ndarray:
     return values
 
 
-def curves(ranked: Ranked, degree: int) -> Iterator[np.ndarray]:
+def curves(ranked: MidRanks, degree: int) -> Iterator[np.ndarray]:
     """The centred Legendre polynomials of the ranks, from the straight line up to `degree`."""
     previous, current = np.ones(1), ranked.positions
     for k in range(1, degree + 1):

@@ -1,7 +1,7 @@
 """The terms that an additive model may take from each column: a line over the units for each of its shapes."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -116,7 +116,7 @@ class Dictionary:
         return Terms.join(parts)
 
 
-def _shapes(lines: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+def _shapes(lines: np.ndarray) -> Iterator[tuple[int, Any, np.ndarray]]:
     """Yield each shape of `SHAPES` for numeric columns, a mask of the columns that have it, and their lines."""
     ranked = shapes.rank(lines)
     values, with_missing = shapes.standardize(lines, ranked.missing), ranked.missing.any(axis=1)
@@ -129,7 +129,7 @@ def _shapes(lines: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
             yield shape, three, shapes.centre(made.astype(np.float64), ranked.missing[three])
     if not (varied := ranked.n_values > 3).any():
         return
-    ranked = shapes.Ranked(*(field[varied] for field in ranked))
+    ranked = shapes.MidRanks(*(field[varied] for field in ranked))
     robust, positions = shapes.robust_values(lines[varied], ranked), ranked.positions
     heavy = varied.copy()
     heavy[varied] = (robust != values[varied]).any(axis=1)

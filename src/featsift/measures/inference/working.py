@@ -22,7 +22,7 @@ KNOWN_VARIANCE = 1e8  # degrees of freedom, for a model whose variance is not es
 LEAST_NOISE = 1e-6  # as a share of the response's sum of squares
 
 
-class Problem(NamedTuple):
+class RegressionProblem(NamedTuple):
     """What is to be explained. Lines are over the units."""
 
     targets: np.ndarray  # one indicator, or the lines of `scales_of`
@@ -46,7 +46,7 @@ class WorkingModel:
     the loss from dropping all terms exact too.
     """
 
-    def __init__(self, problem: Problem, lines: np.ndarray, ridges: np.ndarray) -> None:
+    def __init__(self, problem: RegressionProblem, lines: np.ndarray, ridges: np.ndarray) -> None:
         self.problem, units, lines = problem, problem.units, lines.astype(np.float64)
         self.units, self.roots, self.shrinkage, self.secant = units, None, None, np.zeros(units.n_units)
         if problem.base_logits is None:
@@ -126,7 +126,7 @@ def _scale(lines: Any, factors: Any) -> Any:
     return lines @ sparse.diags_array(factors) if sparse.issparse(lines) else lines * factors
 
 
-def _robust_fit(problem: Problem, lines: np.ndarray, ridges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _robust_fit(problem: RegressionProblem, lines: np.ndarray, ridges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The fit on the scale where it explains most, and its winsorized residuals."""
     covariates, scales = Projection(problem.design), problem.targets
     left = _ridge_residuals(covariates.residuals(lines), covariates.residuals(scales), ridges)
