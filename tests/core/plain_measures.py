@@ -236,10 +236,10 @@ def relieff(columns, y, n_values, k=10):
             rows = sorted((i for i in range(n) if y[i] == label and i != probe), key=lambda i: distance[probe, i])
             if not rows:
                 continue
-            seats = min(k, len(rows))
-            last = distance[probe, rows[seats - 1]]
+            n_wanted = min(k, len(rows))
+            last = distance[probe, rows[n_wanted - 1]]
             nearer = [i for i in rows if distance[probe, i] < last - 1e-11]
             tied = [i for i in rows if abs(distance[probe, i] - last) <= 1e-11]
-            total = by_column[:, probe, nearer].sum(1) + by_column[:, probe, tied].mean(1) * (seats - len(nearer))
-            weights += total / seats / n * (-1 if label == y[probe] else size / (n - y.count(y[probe])))
+            total = by_column[:, probe, nearer].sum(1) + by_column[:, probe, tied].mean(1) * (n_wanted - len(nearer))
+            weights += total / n_wanted / n * (-1 if label == y[probe] else size / (n - y.count(y[probe])))
     return weights

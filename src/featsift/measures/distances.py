@@ -14,9 +14,9 @@ from featsift.kernels.basics import TIE
 from featsift.kernels.counting.coded import MISSING_BYTE
 from featsift.kernels.relief import differences, lanes
 from featsift.kernels.relief import sparse as entries
-from featsift.kernels.relief.differences import Metric
+from featsift.kernels.relief.differences import ColumnScales
 from featsift.kernels.relief.lanes import Lanes, OverlapScratch, PackedRows, Packing
-from featsift.kernels.relief.neighbours import Classes, Neighbours
+from featsift.kernels.relief.neighbours import Classes, NearestRows
 from featsift.kernels.relief.sparse import Entries
 from featsift.kernels.work import Work
 from featsift.measures.ranges import Ranges, within_ranges
@@ -27,10 +27,10 @@ from featsift.table.store import Block, Table
 SPARSE_SHARE = 0.04  # a dense table of small whole numbers with fewer entries than this is treated as sparse
 
 
-def _metric(low: np.ndarray, high: np.ndarray, categorical: np.ndarray, n_values: np.ndarray) -> Metric:
+def _metric(low: np.ndarray, high: np.ndarray, categorical: np.ndarray, n_values: np.ndarray) -> ColumnScales:
     """Return the metric of a table that has no outlier and no missing value."""
     varies = high - low > TIE * np.maximum(np.abs(low), np.abs(high))
-    return Metric(
+    return ColumnScales(
         low=np.where(categorical, 0.0, low),
         high=np.where(categorical, np.inf, high),
         scale=np.where(categorical, differences.UNEQUAL, np.divide(1.0, high - low, np.zeros(len(low)), where=varies)),
@@ -142,7 +142,7 @@ class DenseSpace:
             differences.exact_distances(matrix, self.metric, *places, out[span])
         return out
 
-    def weights(self, probes: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    def weights(self, probes: np.ndarray, neighbours: NearestRows) -> np.ndarray:
         """Return, by column, the sum of coefficient × difference between each probe and its neighbours."""
         (rows, coefficients, ends), order = neighbours, self.classes.order
         arranged, weights = np.zeros((2, self.n_columns))
@@ -150,7 +150,7 @@ class DenseSpace:
             first, stop = np.searchsorted(ends, span.start, "right") - 1, np.searchsorted(ends, span.stop)
             matrix, own, others = self.rows.holding(order[probes[first:stop]], order[rows[span]])
             within = np.clip(ends[first : stop + 1], span.start, span.stop) - span.start
-            differences.add_weights(matrix, self.metric, own, Neighbours(others, coefficients[span], within), arranged)
+            differences.add_weights(matrix, self.metric, own, NearestRows(others, coefficients[span], within), arranged)
         weights[self.rows.columns] = arranged
         return weights
 
@@ -202,7 +202,7 @@ class SparseSpace:
         entries.exact_sparse_distances(self.by_row, self.metric, firsts, seconds, out)
         return out
 
-    def weights(self, probes: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    def weights(self, probes: np.ndarray, neighbours: NearestRows) -> np.ndarray:
         line, weights = np.zeros((2, self.n_columns))
         entries.add_sparse_weights(self.by_row, self.metric, probes, neighbours, line, weights)
         return weights

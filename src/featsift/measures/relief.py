@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from featsift.kernels.basics import TIE, starts
 from featsift.kernels.relief.lanes import PROBES
-from featsift.kernels.relief.neighbours import Classes, ClassWeights, Neighbours, Shortlists, keep_nearest, shortlist
+from featsift.kernels.relief.neighbours import Classes, ClassWeights, NearestRows, Shortlists, keep_nearest, shortlist
 from featsift.kernels.work import Work
 from featsift.measures.distances import DenseSpace, Space, SparseSpace, compact_form
 from featsift.measures.ranges import INDICATOR_RANGE, Ranges, robust_ranges
@@ -130,12 +130,12 @@ def _regression_weights(space: Space, classes: Classes, probes: Probes, values: 
     the misses less the mean difference over the hits.
     """
 
-    def sums(batch: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    def sums(batch: np.ndarray, neighbours: NearestRows) -> np.ndarray:
         rows, influence = neighbours.rows[: neighbours.ends[-1]], -neighbours.coefficients[: neighbours.ends[-1]]
         as_miss = influence * np.abs(np.repeat(values[batch], np.diff(neighbours.ends)) - values[rows])
         return np.array(
             [
-                np.append(space.weights(batch, Neighbours(rows, part, neighbours.ends)), part.sum())
+                np.append(space.weights(batch, NearestRows(rows, part, neighbours.ends)), part.sum())
                 for part in (as_miss, influence - as_miss)
             ]
         )
@@ -148,7 +148,7 @@ def _regression_weights(space: Space, classes: Classes, probes: Probes, values: 
 
 
 def _mean_over_probes(
-    space: Space, classes: Classes, probes: Probes, sums: Callable[[np.ndarray, Neighbours], np.ndarray], work: Work
+    space: Space, classes: Classes, probes: Probes, sums: Callable[[np.ndarray, NearestRows], np.ndarray], work: Work
 ) -> np.ndarray:
     """Find the neighbours of the probes in batches, add up `sums(batch, neighbours)`, and divide by the probes."""
     n_rows, n_probes, n_classes = len(classes.order), len(probes.rows), len(classes.bounds) - 1
@@ -171,7 +171,7 @@ def _mean_over_probes(
             if space.error and len(close := np.flatnonzero(np.isnan(values[: lists.ends[-1]]))):
                 owners = (np.searchsorted(lists.ends, close, "right") - 1) // n_classes
                 values[close] = space.exact_distances(batch[owners], rows[close])
-            neighbours = Neighbours(rows, values, np.zeros(len(batch) + 1, np.int64))
+            neighbours = NearestRows(rows, values, np.zeros(len(batch) + 1, np.int64))
             keep_nearest(classes, probes.weights, batch, lists, neighbours)
             part = np.rint(sums(batch, neighbours) * (FIXED_POINT / n_probes)).astype(np.int64)
             with lock:

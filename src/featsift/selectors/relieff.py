@@ -5,19 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from featsift.measures import relief
-from featsift.measures.relief import ReliefOptions
+from featsift.measures.relief import ReliefOptions, relief_weights
 from featsift.selectors.base import Ranking, Selector, Task, by_score, whole_number
 
 MOST_PAIRS = 5 * 10**9  # of a probe and a row, unless `n_probes` is given; a table of 70,710 rows has that many
 SMALLEST_PART = 5_000  # rows
 PAIRS_PER_NEIGHBOUR = 50  # finding and weighing one takes as long as measuring this many distances
-
-
-def relief_weights(table: Any, target: Any, n_neighbors: int, n_probes: int, random_state: Any, work: Any) -> Any:
-    """The published weights, for `AutoSelect`."""
-    options = ReliefOptions(n_neighbors, n_probes, random_state, as_published=True)
-    return relief.relief_weights(table, target, options, work)[0]
 
 
 def _mean_over_parts(task: Task, n_neighbors: int, seed: Any) -> tuple[np.ndarray, int]:
@@ -39,7 +32,7 @@ def _mean_over_parts(task: Task, n_neighbors: int, seed: Any) -> tuple[np.ndarra
         rows = np.sort(np.concatenate([own[part % n :: n] for own, n in zip(members, n_pieces, strict=True)]))
         pairs_per_probe = max(len(rows), PAIRS_PER_NEIGHBOUR * n_neighbors * len(members))
         options = ReliefOptions(n_neighbors, -(-MOST_PAIRS // (n_parts * pairs_per_probe)), random_state, False)
-        weights, n_used = relief.relief_weights(task.table.take(rows), target.take(rows), options, task.work)
+        weights, n_used = relief_weights(task.table.take(rows), target.take(rows), options, task.work)
         total, n_probes = total + weights, n_probes + n_used
     return total / n_parts, n_probes
 
@@ -138,7 +131,7 @@ class ReliefF(Selector):
         else:
             n_probes = n_rows if self.n_probes is None else whole_number(self.n_probes, "n_probes", 1)
             options = ReliefOptions(n_neighbors, n_probes, self.random_state, self.as_published)
-            weights, self.n_probes_ = relief.relief_weights(task.table, task.target, options, task.work)
+            weights, self.n_probes_ = relief_weights(task.table, task.target, options, task.work)
         # Two columns that weigh the same separate the classes equally well, unless no row had a hit to be weighed by.
         return by_score(task, weights, None if self.n_probes_ else task.information("bins"))
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from featsift.kernels.jit import inline, kernel, pasted, reduction
-from featsift.kernels.relief.neighbours import Neighbours
+from featsift.kernels.relief.neighbours import NearestRows
 
 TILE = 512  # columns whose weights stay in cache together
 UNEQUAL = 1e300  # the scale of a categorical column: any two different values differ by the cap of 1
 
 
-class Metric(NamedTuple):
+class ColumnScales(NamedTuple):
     """How each column measures a difference."""
 
     low: np.ndarray  # the ends of a numeric column's range; 0 and infinity for a categorical one
@@ -65,7 +65,7 @@ def _clipped_difference(clipped: float, b: float, low: float, high: float, scale
 
 
 @inline
-def difference(metric: Metric, j: int, a: float, b: float) -> float:
+def difference(metric: ColumnScales, j: int, a: float, b: float) -> float:
     """Return how much two values of column j differ, from 0 to 1.
 
     A missing number differs by max(z, 1 − z) from a known one that is scaled to z, and by 1 from another missing one.
@@ -79,9 +79,9 @@ def difference(metric: Metric, j: int, a: float, b: float) -> float:
 
 
 @pasted
-def _from_column(metric: Metric, first: int) -> Metric:
+def _from_column(metric: ColumnScales, first: int) -> ColumnScales:
     low, high, scale, at_missing, has_outliers, has_missing, numeric = metric
-    return Metric(
+    return ColumnScales(
         low[first:], high[first:], scale[first:], at_missing[first:], has_outliers[first:], has_missing, numeric
     )
 
@@ -95,7 +95,7 @@ def _any(mask: np.ndarray) -> bool:
 
 
 @reduction
-def _distance(metric: Metric, clips: bool, a: np.ndarray, b: np.ndarray) -> float:
+def _distance(metric: ColumnScales, clips: bool, a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     if metric.has_missing:
         for j in range(len(a)):
@@ -112,7 +112,7 @@ def _distance(metric: Metric, clips: bool, a: np.ndarray, b: np.ndarray) -> floa
 
 @kernel
 def exact_distances(
-    matrix: np.ndarray, metric: Metric, firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray
+    matrix: np.ndarray, metric: ColumnScales, firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray
 ) -> None:
     """Add the distances between pairs of rows to `out`."""
     for first in range(0, matrix.shape[1], 2 * TILE):
@@ -124,7 +124,7 @@ def exact_distances(
 
 @reduction
 def _add_tile(
-    matrix: np.ndarray, first: int, tile: Metric, probe_rows: np.ndarray, neighbours: Neighbours, out: np.ndarray
+    matrix: np.ndarray, first: int, tile: ColumnScales, probe_rows: np.ndarray, neighbours: NearestRows, out: np.ndarray
 ) -> None:
     """Add the weights of the columns from `first` on to `out`."""
     (rows, coefficients, ends), scale = neighbours, tile.scale
@@ -157,7 +157,7 @@ def _add_tile(
 
 @reduction
 def _add_clipped_tile(
-    matrix: np.ndarray, first: int, tile: Metric, probe_rows: np.ndarray, neighbours: Neighbours, out: np.ndarray
+    matrix: np.ndarray, first: int, tile: ColumnScales, probe_rows: np.ndarray, neighbours: NearestRows, out: np.ndarray
 ) -> None:
     """As `_add_tile`, for a tile with outliers. Two neighbours share a pass over `out`."""
     rows, coefficients, ends = neighbours
@@ -176,7 +176,7 @@ def _add_clipped_tile(
 
 @kernel
 def add_weights(
-    matrix: np.ndarray, metric: Metric, probe_rows: np.ndarray, neighbours: Neighbours, weights: np.ndarray
+    matrix: np.ndarray, metric: ColumnScales, probe_rows: np.ndarray, neighbours: NearestRows, weights: np.ndarray
 ) -> None:
     """Add coefficient × difference for every probe and neighbour, in tiles of columns that stay in cache."""
     for first in range(0, len(weights), TILE):
@@ -188,7 +188,9 @@ def add_weights(
 
 
 @kernel
-def add_class_sums(matrix: np.ndarray, metric: Metric, rows: np.ndarray, first_level: np.ndarray, out: Sums) -> None:
+def add_class_sums(
+    matrix: np.ndarray, metric: ColumnScales, rows: np.ndarray, first_level: np.ndarray, out: Sums
+) -> None:
     """Add some rows of a matrix that has its numeric columns first, and no missing value.
 
     `first_level` is, for each categorical column, where the counts of its codes start in `out.values`.

@@ -35,7 +35,7 @@ class Shortlists(NamedTuple):
     nearest: np.ndarray  # scratch for `n_neighbors` distances
 
 
-class Neighbours(NamedTuple):
+class NearestRows(NamedTuple):
     """A list of neighbours for each probe, one after another."""
 
     rows: np.ndarray
@@ -107,7 +107,7 @@ def shortlist(
 
 @kernel
 def keep_nearest(
-    classes: Classes, weights: ClassWeights, probes: np.ndarray, lists: Shortlists, out: Neighbours
+    classes: Classes, weights: ClassWeights, probes: np.ndarray, lists: Shortlists, out: NearestRows
 ) -> None:
     """Keep the nearest rows of each shortlist. Rows that tie for the last places share them equally.
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featsift.kernels.jit import kernel
-from featsift.kernels.relief.differences import Metric, difference
-from featsift.kernels.relief.neighbours import Neighbours
+from featsift.kernels.relief.differences import ColumnScales, difference
+from featsift.kernels.relief.neighbours import NearestRows
 
 
 class Entries(NamedTuple):
@@ -19,7 +19,7 @@ class Entries(NamedTuple):
 
 
 @kernel
-def differences_from_zero(metric: Metric, columns: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+def differences_from_zero(metric: ColumnScales, columns: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Write how much each value differs from a zero in its column."""
     for i in range(len(values)):
         out[i] = difference(metric, columns[i], values[i], np.float64(0))
@@ -27,7 +27,7 @@ def differences_from_zero(metric: Metric, columns: np.ndarray, values: np.ndarra
 
 @kernel
 def sparse_distances(
-    by_row: Entries, by_column: Entries, metric: Metric, probes: np.ndarray, norms: np.ndarray, out: np.ndarray
+    by_row: Entries, by_column: Entries, metric: ColumnScales, probes: np.ndarray, norms: np.ndarray, out: np.ndarray
 ) -> None:
     """Write the distances [probe, row], given each row's distance from a row of zeros in `norms`.
 
@@ -47,7 +47,7 @@ def sparse_distances(
 
 @kernel
 def exact_sparse_distances(
-    by_row: Entries, metric: Metric, firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray
+    by_row: Entries, metric: ColumnScales, firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray
 ) -> None:
     """Write the distances between pairs of rows, with no cancellation, by merging their entries."""
     indices, n_columns = by_row.indices, len(metric.scale)
@@ -68,7 +68,12 @@ def exact_sparse_distances(
 
 @kernel
 def add_sparse_weights(
-    by_row: Entries, metric: Metric, probes: np.ndarray, neighbours: Neighbours, line: np.ndarray, weights: np.ndarray
+    by_row: Entries,
+    metric: ColumnScales,
+    probes: np.ndarray,
+    neighbours: NearestRows,
+    line: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
     """Add coefficient × difference for every probe and neighbour. `line` has a zero for each column, and is left so.
 
