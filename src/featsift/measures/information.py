@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from featsift.kernels.basics import descending
+from featsift.kernels.basics import descending, power_of_two
 from featsift.kernels.counting import information as kernels
 from featsift.kernels.counting.chance import MEMO_SIZE, Shuffles, new_shuffles
 from featsift.kernels.counting.coded import LISTED, PLANES, Coded
@@ -159,7 +159,13 @@ class Information:
     def marginal_tests(self) -> np.ndarray:
         """The TEST of each column against the target."""
         out = np.empty(self.n_columns, TEST)
-        self.work.run(lambda a, b: marginal_tests(self.coded, self.n_classes, a, b, self.shuffles(), out), len(out), 20)
+
+        def measure(a: int, b: int) -> None:
+            space = self.shuffles()
+            known = np.zeros((power_of_two(min((b - a) // 4 + 1, MEMO_SIZE)), len(space.sums) + 1))
+            marginal_tests(self.coded, self.n_classes, a, b, space, known, out)
+
+        self.work.run(measure, len(out), 20)
         return out
 
     def conditional_tests(self, which: np.ndarray, given: np.ndarray, most_cells: float = np.inf) -> np.ndarray:

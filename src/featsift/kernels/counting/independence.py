@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsift.kernels.basics import Record, fill
+from featsift.kernels.basics import GOLDEN, ONE, Record, copy, fill
 from featsift.kernels.counting.chance import (
     COLUMNS,
     LEAST_EXPECTED,
@@ -51,9 +51,9 @@ def new_strata(coded: Coded, counter: Counter) -> Strata:
 
 
 @inline
-def _conclude(information: float, n_rows: int, space: Shuffles, out: Record) -> None:
-    out.bits, out.chance = information, space.sums[MEAN] / (G_PER_BIT * n_rows)
-    out.chi_squared, out.freedom = as_chi_squared(G_PER_BIT * n_rows * information, space.sums)
+def _conclude(information: float, n_rows: int, sums: np.ndarray, out: Record) -> None:
+    out.bits, out.chance = information, sums[MEAN] / (G_PER_BIT * n_rows)
+    out.chi_squared, out.freedom = as_chi_squared(G_PER_BIT * n_rows * information, sums)
     out.deviate = normal_deviate(out.chi_squared, out.freedom)
 
 
@@ -65,21 +65,39 @@ def _about_nothing(coded: Coded, n_classes: int) -> int:
     return total
 
 
+@inline
+def _labelled(coded: Coded, level: int, n_classes: int) -> int:
+    return coded.totals[level] - (coded.counts[level, n_classes] if n_classes < coded.counts.shape[1] else 0)
+
+
 @kernel
-def marginal_tests(coded: Coded, n_classes: int, start: int, stop: int, space: Shuffles, out: np.ndarray) -> None:
-    """Test the columns `start:stop` against the class, on the labelled rows."""
+def marginal_tests(
+    coded: Coded, n_classes: int, start: int, stop: int, space: Shuffles, known: np.ndarray, out: np.ndarray
+) -> None:
+    """Test the columns `start:stop` against the class, on the labelled rows.
+
+    Many columns of a wide table have the same totals. `known`, zero at first, remembers their moments: a line is
+    `Shuffles.sums` and then a 52-bit hash of the totals, and the number of lines is a power of two.
+    """
     n_rows, nothing = coded.bounds[0, n_classes], _about_nothing(coded, n_classes)
     for j in range(start, stop):
-        feature = coded.features[j]
-        start_test(space)
-        if feature.used > 1:
-            for level in range(feature.level_start, feature.level_start + feature.levels):
-                unlabelled = coded.counts[level, n_classes] if n_classes < coded.counts.shape[1] else 0
-                add_total(space, ROWS, coded.totals[level] - unlabelled)
+        feature, word = coded.features[j], ONE
+        first, last = feature.level_start, feature.level_start + feature.levels
+        for level in range(first, last):
+            word = (word + np.uint64(_labelled(coded, level, n_classes))) * GOLDEN
+            word ^= word >> np.uint64(29)
+        key = int(word >> np.uint64(12)) + 1
+        line = known[(key >> 8) & (len(known) - 1)]
+        if line[len(space.sums)] != key:
+            start_test(space)
+            for level in range(first, last):
+                add_total(space, ROWS, _labelled(coded, level, n_classes))
             for label in range(n_classes):
                 add_total(space, COLUMNS, coded.bounds[0, label + 1] - coded.bounds[0, label])
             add_table(space)
-        _conclude(bits(coded.table, feature.about_class - nothing, n_rows), n_rows, space, out[j])
+            copy(space.sums, line)
+            line[len(space.sums)] = key
+        _conclude(bits(coded.table, feature.about_class - nothing, n_rows), n_rows, line, out[j])
 
 
 @inline
@@ -172,7 +190,7 @@ def conditional_tests(
                 before = about_class(coded, n_given, counter) if n_given else _about_nothing(coded, n_classes)
                 gain = about_class(coded, n_given + 1, counter) - before
                 _add_hashed_strata(coded, n_given, counter, strata, space)
-        _conclude(bits(coded.table, gain, n_rows), n_rows, space, out[k])
+        _conclude(bits(coded.table, gain, n_rows), n_rows, space.sums, out[k])
 
 
 @routine
