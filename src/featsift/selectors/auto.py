@@ -150,7 +150,7 @@ class AutoSelect(Selector):
         sample, folds = rows.spell_out_counts(sample, folds)
         seed, style = int(check_random_state(self.random_state).randint(2**31)), style_for(self._model)
 
-        pool = _pool_of(sample, np.arange(len(sample.target)), candidates, seed, task)
+        pool = _pool_of(sample, np.arange(len(sample.target)), candidates, style, seed, task)
         order, search = rank_members(pool, style, seed, Work(self.n_jobs), thorough=True)
         ranked = pool.in_full(order)
         if task.size:
@@ -178,10 +178,11 @@ class AutoSelect(Selector):
             folds = rows.enough_folds(folds, sample.target)
         by_auc = isinstance(self._model, str) and self.scoring is None  # which the classes' shares do not change
         sample, folds = rows.bounded_folds(sample, folds, seed, balance=by_auc)
+        style = style_for(self._model)
 
         def rank(k: int) -> RankedFold:
-            pool = _pool_of(sample, folds[k][0], candidates, seed, task)
-            order, _ = rank_members(pool, style_for(self._model), seed, Work(1), thorough=False)
+            pool = _pool_of(sample, folds[k][0], candidates, style, seed, task)
+            order, _ = rank_members(pool, style, seed, Work(1), thorough=False)
             return RankedFold(*folds[k], pool.in_full(order))
 
         ranked = task.work.each(rank, len(folds), RANKING_NS, "ranking in folds")
@@ -198,10 +199,10 @@ class AutoSelect(Selector):
         return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if j in self._partners else why
 
 
-def _pool_of(sample: Observations, some: np.ndarray, candidates: Candidates, seed: int, task: Task) -> Pool:
+def _pool_of(sample: Observations, some: np.ndarray, candidates: Candidates, style: str, seed: int, task: Task) -> Pool:
     some = rows.at_most(some, sample.target, seed, balance=True)
     if not np.array_equal(some, np.arange(len(sample.target))):
         sample = sample.take(some)
     if sample.target.is_numeric:
         sample = sample._replace(target=Target(TargetScale.of(sample.target.codes).forward(sample.target.codes), None))
-    return make_pool(sample, candidates, seed, task.work)
+    return make_pool(sample, candidates, seed, task.work, wide=style == "linear")

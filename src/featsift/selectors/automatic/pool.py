@@ -16,7 +16,8 @@ from featsift.selectors.automatic.screening import Pair, bin_table, difference, 
 from featsift.table.store import Table
 from featsift.table.target import Target
 
-LEAST_POOL, MOST_POOL, POOL_CELLS = 400, 1000, 200_000  # candidates; within that, candidates × rows × outputs
+POOL_SIZE = 400  # candidates
+WIDE_POOL_SIZE, WIDE_POOL_CELLS = 1000, 200_000  # candidates; and candidates × rows × outputs
 LEAST_UNUSUAL_SHARE = 0.004  # of the rows: a wide table's emptier columns need evidence to enter the pool
 N_PARTS = 6  # the searches hold out whole parts
 KEYED_COLUMNS = 64
@@ -78,7 +79,8 @@ class Pool:
         return inside[self.owners].all(axis=1)
 
 
-def make_pool(sample: Observations, candidates: Candidates, seed: int, work: Work) -> Pool:
+def make_pool(sample: Observations, candidates: Candidates, seed: int, work: Work, wide: bool = False) -> Pool:
+    """Screen the candidates. A `wide` pool takes more where rows are few, which helps regression but misleads trees."""
     outputs, weights = outputs_of(sample.target), sample.weights / sample.weights.mean()
     found = screen(sample.table, weights[:, None] * (outputs - np.average(outputs, axis=0, weights=weights)), work)
     by_evidence = descending(np.round(np.maximum(found.evidence, -1e9), 6))
@@ -87,13 +89,13 @@ def make_pool(sample: Observations, candidates: Candidates, seed: int, work: Wor
     paired = by_evidence[found.n_unusual[by_evidence] >= screening.LEAST_UNUSUAL_ROWS][:n_paired]
     pairs = _pairs_among(sample, paired, rows, seed, work)
 
-    n_members = int(np.clip(POOL_CELLS // outputs.size, LEAST_POOL, MOST_POOL))
+    n_members = int(np.clip(WIDE_POOL_CELLS // outputs.size, POOL_SIZE, WIDE_POOL_SIZE)) if wide else POOL_SIZE
     varied = found.evidence[by_evidence] > -np.inf
     if np.count_nonzero(varied) > n_members:
         varied &= found.n_unusual[by_evidence] > LEAST_UNUSUAL_SHARE * len(rows) * (np.cumsum(varied) > n_members // 4)
     in_pairs = candidates.of_column[[j for pair in pairs for j in (pair.first, pair.second)]]
     promising = pd.unique(candidates.of_column[by_evidence[varied]])[:n_members]
-    promising = promising[np.cumsum(candidates.widths[promising]) <= 2 * MOST_POOL]  # groups can be wide
+    promising = promising[np.cumsum(candidates.widths[promising]) <= 2 * WIDE_POOL_SIZE]  # groups can be wide
     order = put_first(candidates.forced, pd.unique(candidates.of_column[by_evidence]))
     inside = np.isin(order, np.concatenate([candidates.forced, in_pairs, promising, order[:1]]))
     members, columns = order[inside], candidates.columns(order[inside])

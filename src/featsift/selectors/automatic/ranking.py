@@ -60,7 +60,8 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
     orders = [boosted.eliminate(boosted.all_rows), stepwise, boosted.spread_credit()]
     if len(pool.weights) < FEW_ROWS:
         if thorough:
-            orders[0] = merge(pool, [orders[0], *map(boosted.eliminate, boosted.subsamples)], [2, 1, 1, 1])
+            on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
+            orders[0] = merge(pool, [orders[0], *on_parts], [2, *[1] * len(on_parts)])
         return merge(pool, orders, [1, 1, 1]), boosted
     orders[1] = put_first(linear.significant_head(stepwise[: pool.n_forced + CONTESTED]), orders[0])
     favourites = merge(pool, orders, [3, 1, 1])

@@ -14,10 +14,10 @@ from featsift.learners.metrics import INFORMATION
 from featsift.learners.models import TargetScale, default_model
 from featsift.learners.subsets import LARGE_MAJORITY, best_size, comparable, prefix_scores
 from featsift.selectors.automatic.candidates import Candidates
-from featsift.selectors.automatic.pool import LEAST_POOL, Observations
+from featsift.selectors.automatic.pool import POOL_SIZE, Observations
 from featsift.selectors.base import whole_number
 
-PRICE = 0.003  # what twice the features must add, as a share of the best score's lead over a constant guess
+PRICE = 0.002  # what twice the features must add, as a share of the best score's lead over a constant guess
 DOUBT = 3.0  # in rows: see `SizeRule.choose`
 LONGEST_SHORT_LIST, MOST_WITHOUT_SIGNAL = 40, 10
 CHANCE_LEAD = 1.25  # over √rows: two and a half standard errors of an accuracy or an AUC at chance
@@ -113,7 +113,7 @@ def _sizes_to_try(estimator: Any, wanted: Any, candidates: Candidates, n_classes
             raise ValueError("sizes is empty. Give at least one size, or None.")
         return sorted({min(max(whole_number(size, "Each of sizes", 1), least), most) for size in wanted})
     if estimator == "trees":  # past the pool the order is rough, and the trees are slow
-        most = min(most, max(least, LEAST_POOL))
+        most = min(most, max(least, POOL_SIZE))
     return ladder(least, most, 30 if isinstance(estimator, Learner) else 6 if n_classes < 5 else 2)
 
 
