@@ -147,30 +147,30 @@ studies:
   today:
     notebook: today.ipynb
     datasets:  # max_rows keeps the study within a few minutes
-      spambase: {max_rows: 900}
-      satimage: {max_rows: 900}
-      coil2000: {max_rows: 1800}
-      mfeat-factors: {max_rows: 600}
+      spambase: {max_rows: 630}
+      satimage: {max_rows: 630}
+      coil2000: {max_rows: 1200}
+      mfeat-factors: {max_rows: 450}
       movement_libras: {}
-      churn: {max_rows: 900}
+      churn: {max_rows: 630}
       tokyo1: {}
       analcatdata_authorship: {}
-      dna: {max_rows: 900}
+      dna: {max_rows: 630}
       arrhythmia: {}
       ionosphere: {}
       credit-g: {}
-      internet-ads: {max_rows: 900}
-      PCMAC: {max_rows: 900}
+      internet-ads: {max_rows: 630}
+      PCMAC: {max_rows: 630}
       GLIOMA: {}
       warpAR10P: {}
       arcene: {}
       colon: {}
       madelon: {max_rows: 900}
       gametes-2way-1000: {max_rows: 900}
-      cpu-act: {max_rows: 900}
-      pol: {max_rows: 900}
+      cpu-act: {max_rows: 630}
+      pol: {max_rows: 630}
       triazines: {}
-      bank32nh: {max_rows: 900}
+      bank32nh: {max_rows: 630}
       wheat1: {}
     set_aside: false
     selectors:
