@@ -195,3 +195,12 @@ def test_mistakes_are_named(options, given, message):
 @both_tests
 def test_check_estimator(test):
     check_estimator(FDRSelect(test=test), on_skip=None)
+
+
+def test_a_few_rows_of_a_rare_class_do_not_make_a_sparse_column_matter():
+    rng, false_picks = np.random.default_rng(4), 0
+    for _ in range(12):
+        X = rng.poisson(0.06, (600, 150))
+        total = X[:, :5].sum(axis=1) + rng.normal(size=600) / 4
+        false_picks += fit("conditional", X, total > np.quantile(total, 0.92)).get_support()[5:].sum()
+    assert false_picks <= 3

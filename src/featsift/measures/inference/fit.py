@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 
 from featsift.measures.inference import shapes
 from featsift.measures.inference.shapes import squares
@@ -15,6 +15,9 @@ from featsift.measures.inference.working import WorkingModel, logistic_fit
 LEVEL_RIDGES = 4.0 ** np.arange(-1, 4)  # the noise's variance over that of the levels' effects, all equally likely
 EFFECTS = np.linspace(-5, 5, 41)  # of a level, in logits
 RIVAL_CORRELATION = 0.5
+SPARSE_KURTOSIS = 10.0  # that of an indicator of one row in twelve
+DECISIVE = 50.0  # a log Bayes factor that needs no correction, and is too peaked for the grid
+DEVIATES = np.linspace(-4, 4, 49)  # of a coefficient under its prior
 
 
 class Fit:
@@ -49,6 +52,39 @@ class Fit:
     def log_ratio(self, explained: np.ndarray) -> np.ndarray:
         """The log likelihood ratio of explaining so much more of the response."""
         return -self.model.freedom / 2 * np.log1p(-np.minimum(explained / self.unexplained, 1 - 1e-12))
+
+
+def sparse_corrections(model: WorkingModel, terms: Terms, members: Terms, ridge: float) -> np.ndarray:
+    """What to add to each term's log prior so that its Bayes factor is no more than the logistic likelihood gives.
+
+    Least squares overrates a term that rests on a few rows, if those happen to be of a rare class.
+    """
+    corrections, problem = np.zeros(len(terms.about)), model.problem
+    if model.roots is None:
+        return corrections
+    sparse = (squares(terms.lines**2) > SPARSE_KURTOSIS * terms.lines.shape[1]) & (terms.about["shape"] != ALL_LEVELS)
+    signs, log_priors = 1 - 2 * problem.targets[0], log_softmax(-(DEVIATES**2) / 2)
+    # A member is measured against the other members, and any other term against them all.
+    left_out = np.where(np.isin(terms.about["number"], members.about["number"]), terms.about["number"], -1)
+    for number in np.unique(left_out[sparse]):
+        others = members.lines[members.about["number"] != number].astype(np.float64)
+        which = np.flatnonzero(sparse & (left_out == number))
+        approximate = Fit(model, others, ridge).gains(terms.lines[which])[0]
+        logits = logistic_fit(
+            problem.targets[0], problem.design, others, np.full(len(others), ridge), problem.base_logits
+        )
+        weights = expit(logits) * expit(-logits)
+        for j, log_factor in zip(which[approximate > 2], approximate[approximate > 2], strict=True):
+            line = (terms.lines[j] - terms.lines[j] @ weights / weights.sum()) / np.sqrt(ridge)
+            # The grid is no wider than a few times the coefficient that least squares gives.
+            scale = min(1.0, np.sqrt(2 * log_factor / (1 + weights @ line**2)))
+            steps = scale * DEVIATES
+            losses = np.logaddexp(0, signs * (logits + steps[:, None] * line)).sum(axis=1)
+            densities = log_priors + (DEVIATES**2 - steps**2) / 2 + np.log(scale)
+            exact = np.logaddexp.reduce(densities - losses) + np.logaddexp(0, signs * logits).sum()
+            if exact < DECISIVE:
+                corrections[j] = min(exact - log_factor, 0)
+    return corrections
 
 
 class LevelTerms:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsift.kernels.sampling.gibbs import EMPTY_PLACES, Posterior, new_chain, sample
-from featsift.measures.inference.fit import Fit, LevelTerms
+from featsift.measures.inference.fit import Fit, LevelTerms, sparse_corrections
 from featsift.measures.inference.shapes import squares
 from featsift.measures.inference.terms import ALL_LEVELS, LEVEL, PLACES, SHAPES, VALUE, Dictionary, Terms
 from featsift.measures.inference.working import RegressionProblem, WorkingModel
@@ -86,6 +86,7 @@ class Regression:
     def _round(self, n_chains: int, n_draws: int) -> Draws:
         fit = Fit(self.model, self.terms.lines[self.members], self.ridge)
         terms, log_priors, log_odds = self._candidates(fit)
+        log_priors += sparse_corrections(self.model, terms, self.terms.take(self.members), self.ridge)
         lines = np.vstack([self.model.adjust(terms.lines), self.model.response])
         gram = lines @ lines.T + self.ridge * np.eye(len(lines))
         gram[-1, -1] = self.model.total
