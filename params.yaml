@@ -179,7 +179,7 @@ studies:
       CNS: {class: Consistency}
       PC: {class: PrincipalComponents}
       CFS: {class: CFS}
-      WRP: {class: Wrapper, estimator: {class: NaiveBayes}, cv: 3}
+      WRP: {class: Wrapper, estimator: {class: NaiveBayes}, cv: 3, scoring: information}
       KS: {class: MarkovBlanket, direction: forward}
       mRMR: {class: MRMR}
       forest: {class: ForestImportance}
