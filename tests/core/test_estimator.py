@@ -76,6 +76,15 @@ def test_transform_needs_only_the_kept_columns(name):
         model.transform(X[[*kept[:2], X.columns.difference(kept)[0]]])
 
 
+def test_the_kept_columns_alone_give_the_same_container():
+    x = np.random.default_rng(0).normal(size=60)
+    X = pd.DataFrame({"x": x, "text": ["a", "b"] * 30})
+    model = fs.InfoGain(1).fit(X, x > 0)
+    pd.testing.assert_frame_equal(model.transform(X[["x"]]), model.transform(X))
+    nothing = fs.FDRSelect(test="marginal").fit(X, np.arange(60) // 2 % 2)
+    assert nothing.transform(X[[]]).shape == nothing.transform(X).shape == (60, 0)
+
+
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_a_pickle_from_another_version_is_refused(name, monkeypatch):
     model = ESTIMATORS[name]()

@@ -204,3 +204,29 @@ def test_a_few_rows_of_a_rare_class_do_not_make_a_sparse_column_matter():
         total = X[:, :5].sum(axis=1) + rng.normal(size=600) / 4
         false_picks += fit("conditional", X, total > np.quantile(total, 0.92)).get_support()[5:].sum()
     assert false_picks <= 3
+
+
+def test_near_copies_do_not_share_out_the_shapes_of_one_effect():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2000, 3)), columns=["minutes", "a", "b"])
+    X["charge"] = (17 * X["minutes"]).round(2)
+    y = X["minutes"] + X["minutes"] ** 2 + 2 * (X["minutes"] > 0.67) + rng.normal(size=2000)
+    chosen = FDRSelect().fit(X, y)
+    twins = {"minutes", "charge"}
+    assert len(twins & set(chosen.get_feature_names_out())) + (twins in map(set, chosen.one_of_)) == 1
+
+
+def test_near_copies_are_both_kept_where_their_difference_matters():
+    rng = np.random.default_rng(0)
+    X, difference = rng.normal(size=(1000, 4)), rng.normal(size=1000)
+    X[:, 1] = X[:, 0] + 0.1 * difference
+    y = X[:, 0] + difference + 0.5 * rng.normal(size=1000)
+    assert FDRSelect().fit(X, y).get_support(indices=True).tolist() == [0, 1]
+
+
+def test_no_slope_contradicts_its_direction():
+    y = np.arange(200) % 2
+    X = y[:, None] + np.random.default_rng(0).normal(size=(200, 2))
+    X[0, 0] = 9999
+    chosen = FDRSelect(test="marginal").fit(X, y)
+    assert chosen.directions_.tolist() == ["up", "up"] and np.isnan(chosen.slopes_[0]) and chosen.slopes_[1] > 0

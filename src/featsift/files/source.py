@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _LIBSVM = (".libsvm", ".svm", ".svmlight")
-_NOT_READ = {".numbers": "xlsx", ".json": "CSV", ".zip": "CSV, or gzipped CSV", ".rds": "CSV", ".rdata": "CSV"}
+_NOT_READ = {".numbers": "xlsx", ".json": "CSV", ".zip": "the file inside it, unzipped", ".rds": "CSV", ".rdata": "CSV"}
 
 
 def open_file(path: Path, sheet: str | None, layout: Layout) -> "Declared | Grid":

@@ -57,8 +57,9 @@ def separation(space: Space, labels: np.ndarray, work: Work) -> Separation:
 
 def _dense_levels(space: DenseSpace) -> _Levels:
     matrix, n_numeric = space.rows, space.rows.n_numeric
-    is_bytes = matrix.kept is not None and matrix.kept.dtype == np.uint8
-    greatest = np.max(matrix.kept, axis=0) if is_bytes and n_numeric < space.n_columns else matrix.n_values
+    greatest = matrix.n_values
+    if matrix.kept is not None and matrix.kept.dtype == np.uint8 and n_numeric < space.n_columns:
+        greatest = np.max(matrix.kept, axis=0)
     n_levels = greatest[n_numeric:].astype(np.int64) + 1
     first_level = n_numeric + starts(n_levels)
 

@@ -60,7 +60,7 @@ def sweeps(table: pd.DataFrame, arguments: Sequence[str], methods: Mapping[tuple
             [names, *(f"{other}={literal(row[other])}" for other in row[arguments].dropna().index.drop(argument))]
         )
 
-    parts = {}
+    parts: dict[tuple[Any, str], pd.DataFrame] = {}
     for argument in arguments:
         swept = table[table[argument].notna()]
         swept = swept.assign(line=[line(row, argument) for _, row in swept.iterrows()])

@@ -179,7 +179,9 @@ class Selector(SelectorMixin, TableEstimator):
         columns other than numbers stays a DataFrame, so that the next step still knows its categories. A polars or
         Arrow table stays one.
         """
-        columns, given, X = self.get_support(indices=True), X, as_container(X)
+        columns, given = self.get_support(indices=True), X
+        if len(columns) or not isinstance(X, pd.DataFrame):  # with none kept, a frame may have no column
+            X = as_container(X)
         if (places := self._places_among_kept(X, columns)) is None:
             self._check_columns(X)
         else:
@@ -192,6 +194,8 @@ class Selector(SelectorMixin, TableEstimator):
         if is_other_frame(given) and output != "pandas":
             return take_columns(given, columns)
         plain = output == "default" and all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(X.dtypes))
+        if places is not None and self._schema.categories:  # as with the whole frame, whose text may have been dropped
+            plain = False
         return X.iloc[:, columns].to_numpy() if plain else X.iloc[:, columns]
 
     def _places_among_kept(self, X: Any, kept: np.ndarray) -> np.ndarray | None:

@@ -61,7 +61,8 @@ class FDRSelect(Selector):
         Marginal only. The partial correlation behind the direction; it has no sign for several levels or classes.
     slopes_ : ndarray
         Marginal only. The change in the column, in its own units, for a step of 1 in the target. For two classes it is
-        the adjusted difference of their means: on a log scale, the log fold change. NaN for several levels or classes.
+        the adjusted difference of their means: on a log scale, the log fold change. NaN for several levels or classes,
+        and where outliers turn it against the direction.
     probabilities_ : ndarray
         Conditional only. The posterior probability that the column matters.
     one_of_ : list of tuples of str

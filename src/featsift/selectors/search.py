@@ -37,8 +37,8 @@ class InformationCriterion(Criterion):
 
     def __init__(self, information: Information) -> None:
         self.information = information
-        adjusted = isinstance(information, AdjustedInformation)
-        self.grades = information.grades if adjusted else np.zeros(information.n_columns, np.int8)
+        all_alike = np.zeros(information.n_columns, np.int8)
+        self.grades = information.grades if isinstance(information, AdjustedInformation) else all_alike
         self._in_turn = np.zeros(information.n_columns, bool)
 
     def candidates(self, waiting: np.ndarray) -> np.ndarray:

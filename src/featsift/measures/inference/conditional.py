@@ -4,18 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
 from featsift.kernels.work import Work
 from featsift.measures.inference.adjustment import Units, covariate_design, target_lines
 from featsift.measures.inference.regression import Draws, Regression
-from featsift.measures.inference.terms import SHAPES, Dictionary
+from featsift.measures.inference.terms import PLACES, SHAPES, Dictionary
 from featsift.measures.inference.working import RegressionProblem, logistic_fit, scales_of
 from featsift.table.store import Table
 from featsift.table.target import Target
 
 LIKELY = 2 / 3  # a column that is less probable cannot be told from its substitutes
 LEAST_CORRELATION = 0.5  # of the members of a set with its first
+NEAR_COPY = 0.99  # a rank correlation, over at most COMPARED_ROWS
+COMPARED_ROWS = 5000
 MOST_AVERAGED = 3
 COVERAGE = 0.95  # a set grows until it holds a true column with this probability
 
@@ -65,7 +68,7 @@ def inclusions(
             lines = lines.round()
             base = logistic_fit(lines[0], design, lines[:0], np.empty(0), np.full(units.n_units, logit(lines.mean())))
         draws = Regression(dictionary, RegressionProblem(lines, design, units, base), len(responses) / n_averaged).run()
-        return _summarize(draws, dictionary.copies)
+        return _summarize(draws, dictionary.copies, table)
 
     results = work.each(regress, len(responses), 1e8, "sampling")
     by_response = np.array([result.probabilities for result in results])
@@ -82,7 +85,7 @@ def inclusions(
     return Inclusions(probabilities, shapes, alternatives)
 
 
-def _summarize(draws: Draws, copies: np.ndarray) -> Inclusions:
+def _summarize(draws: Draws, copies: np.ndarray, table: Table) -> Inclusions:
     """Exact copies, which have one number in `copies`, were drawn as one column. They share its probability."""
     n_draws, shares = len(draws.members), draws.members.mean(axis=0)
     n_copies = np.bincount(copies)
@@ -90,6 +93,14 @@ def _summarize(draws: Draws, copies: np.ndarray) -> Inclusions:
     places, drawn = pd.factorize(copies[draws.terms.about["column"][used]])
     present = draws.members[:, used] @ (places[:, None] == np.arange(len(drawn)))  # [draw, drawn column]
     leading = draws.terms.take(used[np.unique(places, return_index=True)[1]])
+    # An effect that takes several shapes can take each from another near copy. Only the commonest shape counts.
+    kinds = draws.terms.about["number"][used] % PLACES
+    for family in _near_copies(table, leading.about["column"], present.mean(axis=0) > 0.5):
+        own = np.isin(places, family)
+        own &= kinds == np.bincount(kinds[own], shares[used][own]).argmax()
+        holders = draws.members[:, used[own]] @ (places[own, None] == family)
+        present[:, family] = np.where(holders.any(axis=1, keepdims=True), holders, present[:, family])
+        leading.lines[family] = leading.lines[family[0]]  # so that they can form a set
 
     # The columns that were never drawn are put in order by their odds.
     probabilities = np.zeros(len(n_copies))
@@ -103,6 +114,16 @@ def _summarize(draws: Draws, copies: np.ndarray) -> Inclusions:
         for members, probability in _credible_sets(present, leading.lines, probabilities[drawn] < LIKELY)
     ]
     return Inclusions(probabilities[copies], shapes[copies], [own for own in alternatives if len(own.columns) > 1])
+
+
+def _near_copies(table: Table, columns: np.ndarray, compared: np.ndarray) -> list[np.ndarray]:
+    """Return the families of near copies among the `compared` columns, as places in `columns`."""
+    if len(places := np.flatnonzero(compared)) < 2:
+        return []
+    rows = np.arange(0, table.n_rows, -(-table.n_rows // COMPARED_ROWS))
+    lines = table.select(columns[places]).take(rows).lines(0, len(places))
+    _, families = connected_components(pd.DataFrame(lines.T).rank().corr().abs().to_numpy() >= NEAR_COPY)
+    return [places[families == family] for family in np.flatnonzero(np.bincount(families) > 1)]
 
 
 def _credible_sets(present: np.ndarray, lines: np.ndarray, free: np.ndarray) -> list[tuple[list[int], float]]:

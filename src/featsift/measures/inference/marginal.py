@@ -256,6 +256,7 @@ def associations(
         by_class = np.array([f"highest in {label}" for label in target.classes], dtype=object)
         directions = np.where(best == TREND, by_class[highest], np.where(best == MISSING, "missing", directions))
         directions[(best == U_SHAPE) | (best == WAVE)] = "not monotone"
+    slopes[(best == TREND) & (slopes * effect < 0)] = np.nan  # outliers have turned it against the test
     untested = np.isnan(p_values).all(axis=0)
     return Associations(combined, np.where(untested, 0, effect), np.where(untested, "", directions), slopes)
 

@@ -98,5 +98,5 @@ def _migrated(facts: dict[str, Any]) -> dict[str, Any]:
     }
     read["second_class"] = None
     signal = {"statistic": "held-out AUC of a simple model", "p_model": facts["signal"]["p_value"], "least_q": None}
-    added = {"options_as": "flags", "test_interval": None, "warnings": {}}
+    added: dict[str, Any] = {"options_as": "flags", "test_interval": None, "warnings": {}}
     return added | facts | {"read": read | facts["read"], "signal": signal | facts["signal"]}

@@ -109,9 +109,9 @@ class LinearSearch:
             if len(terms := 1 + np.flatnonzero(own)) > 1:
                 values = fit.coefficients[:, terms, None]
                 wald[member] = (values * np.linalg.solve(fit.inverses[:, terms[:, None], terms], values)).sum()
-        wald /= fit.dispersion
-        wald[members] -= PER_FREEDOM * owned @ (1 - self.penalty * variances).sum(axis=0)[1:]
-        return wald
+        scaled = wald / fit.dispersion
+        scaled[members] -= PER_FREEDOM * owned @ (1 - self.penalty * variances).sum(axis=0)[1:]
+        return scaled
 
     def forward(self, n_steps: int) -> np.ndarray:
         """Return the members, best first: some forward steps, and then the others by what each would add."""

@@ -4,6 +4,8 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import ndtri
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 from threadpoolctl import ThreadpoolController
@@ -20,10 +22,9 @@ from featsift.selectors.base import whole_number
 PRICE = 0.002  # what twice the features must add, as a share of the best score's lead over a constant guess
 DOUBT = 3.0  # in rows: see `SizeRule.choose`
 LONGEST_SHORT_LIST, MOST_WITHOUT_SIGNAL = 40, 10
-CHANCE_LEAD = 1.25  # over √rows: two and a half standard errors of an accuracy or an AUC at chance
+LUCK = 0.01  # how often noise may pass for signal at one of the sizes tried
 PATIENCE = 3  # sizes tried beyond the best
 FAR = 160  # the size that is tried before the search stops
-SMOOTHING = (0.5, 0.25, 0.25)  # a size, and the next two
 HASTE = 1.5
 FIT_NS = 3e7
 
@@ -61,18 +62,19 @@ class SizeRule(NamedTuple):
     def choose(self, sizes: Any, scores: Any) -> int:
         """Return the size with the best score after a price for each doubling.
 
-        A score counts for no more than its mean with the next ones, which discounts a lucky size but not a real step
-        up. On few rows the curve is rough, and too short a list loses more than too long a one. So within the short
-        list the price falls with the rows' scarcity and with what is still unexplained, and can become a reward.
+        A score counts for no more than its mean with the best of the next few, which discounts a lucky size but not a
+        real step up. On few rows the curve is rough, and too short a list loses more than too long a one. So within the
+        short list the price falls with the rows' scarcity and with what is still unexplained, and can become a reward.
         Where no size does better than luck could, the list is kept short.
         """
         scores = comparable(np.asarray(scores, np.float64))
-        best, ahead = scores.max(), np.pad(scores, (0, len(SMOOTHING) - 1), mode="edge")
-        steady = np.fmin(scores, np.correlate(np.where(np.isfinite(ahead), ahead, np.nan), SMOOTHING))
+        best, ahead = scores.max(), sliding_window_view(np.pad(scores, (0, PATIENCE), mode="edge")[1:], PATIENCE).max(1)
+        steady = np.where(np.isfinite(ahead), np.fmin(scores, (scores + ahead) / 2), scores)
         lead = best - np.fmin(self.baseline, scores[np.isfinite(scores)].min())
         unexplained = np.clip((1 - best) / (1 - self.baseline), 0, 1) if best > self.baseline else 0.0
         rebates = DOUBT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.short_list))
-        if self.baseline > 0 and best < self.baseline + CHANCE_LEAD / self.n_tested**0.5:
+        chance_error = 0.5 / self.n_tested**0.5  # the standard error of an accuracy, and about that of an AUC
+        if self.baseline > 0 and best < self.baseline + ndtri(1 - LUCK / len(scores)) * chance_error:
             rebates = np.where(np.array(sizes) > max(sizes[0], MOST_WITHOUT_SIGNAL), -np.inf, 0.0)
         return best_size((steady - best) / (lead or 1.0) - PRICE * np.log2(sizes) + rebates, sizes)
 
@@ -178,11 +180,11 @@ class NamedModelScorer:
 
     def _on_fold(self, fold: RankedFold, columns: np.ndarray) -> Any:
         target, weights, table = self.sample.target, self.sample.weights, self.sample.table.select(columns)
+        train, test = table.take(fold.train), table.take(fold.test)
         if np.ptp(target.codes[fold.train]):
-            model, train, test = self._model(len(fold.train)), table.take(fold.train), table.take(fold.test)
+            model = self._model(len(fold.train))
         else:  # a rare class can leave a fold with one class, which models refuse
             model = DummyRegressor() if target.is_numeric else DummyClassifier()
-            train, test = np.zeros((len(fold.train), 1)), np.zeros((len(fold.test), 1))
         # Labels are passed as codes unless a scorer may need their names.
         labels = target.codes if self.scorer is None else self.labels
         with thread_pools().limit(limits=1, user_api="openmp"):  # this limit holds for one thread
