@@ -61,7 +61,7 @@ def test_seventy_thousand_categories_and_counts_past_16_bits():
     rows = np.arange(140_000)
     X, y = np.column_stack([rows % 70_000, rows % 2, rows // 2, rows < 5]), rows % 2
     options = {"categorical_features": "all"}
-    assert_allclose(fs.InfoGain(**options).fit(X, y).scores_[:3], [1, 1, 0], atol=1e-12)
+    assert_allclose(fs.InfoGain(as_published=True, **options).fit(X, y).scores_[:3], [1, 1, 0], atol=1e-12)
     assert Information(encode(X, "all"), y).mutual(0)[2] == pytest.approx(np.log2(35_000))
     for selector in (fs.CFS, fs.JMI, fs.CMIM, fs.MRMR, fs.Consistency, fs.FCBF):
         assert selector(2, **options).fit(X, y).order_[0] in (0, 1)

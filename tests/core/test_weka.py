@@ -30,7 +30,7 @@ def load(name):
 def test_cut_points(name):
     X, y, weka = load(name)
     for criterion, field in (("better_encoding", "mdl_cuts"), ("published", "mdl_cuts_classic")):
-        for ours, theirs in zip(fs.MDLDiscretizer(criterion).fit(X, y).cut_points_, weka[field], strict=True):
+        for ours, theirs in zip(fs.MDLDiscretizer(criterion=criterion).fit(X, y).cut_points_, weka[field], strict=True):
             assert_allclose(ours, theirs or [], rtol=1e-9)
 
 
