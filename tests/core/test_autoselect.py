@@ -66,6 +66,13 @@ def test_a_rare_class(model):
     assert chosen[:5] == [0, 1, 2, 3, 4] and len(chosen) <= 8
 
 
+def test_a_near_copy_takes_no_place_from_a_weaker_column():
+    X, error = noise(600, 10)
+    X[:, 5:8] = (17 * X[:, :3]).round(1)
+    chosen = kept(X, X[:, :3].sum(axis=1) + 0.3 * X[:, 3] + 0.2 * error, size=4)
+    assert sorted(j % 5 for j in chosen) == [0, 1, 2, 3]
+
+
 def test_a_u_shape_and_a_skewed_target():
     X, error = noise(600, 12)
     bent = fs.AutoSelect(cv=3).fit(X, X[:, 3] ** 2 + 0.2 * error)

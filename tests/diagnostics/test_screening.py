@@ -41,6 +41,11 @@ def test_consecutive_counts_in_a_dozen_samples_are_a_numbering_only_in_order():
     assert list(set_aside(pd.DataFrame({"row": range(12), "gene": [5, 3, 8, 1, 0, 2, 9, 4, 7, 6, 11, 10]}))) == ["row"]
 
 
+def test_a_sample_of_a_numbering_is_an_identifier_and_counts_of_the_same_range_are_not():
+    rng = np.random.default_rng(0)
+    assert list(set_aside(pd.DataFrame({"a": rng.permutation(500)[:300], "b": rng.integers(0, 500, 300)}))) == ["a"]
+
+
 def test_types_missing_and_distinct_values():
     frame = pd.DataFrame({"a": [1.0, np.nan, np.nan, 1.0], "b": pd.Categorical(["x", "y", None, "z"]), "c": True})
     frame["d"] = [3, 1, 2, 1]

@@ -104,6 +104,17 @@ def test_a_batch_is_in_every_model_and_never_on_the_list():
     assert lines(report).at["covariates alone", "score"] < report.score - 0.1
 
 
+def test_numbered_batches_are_categories_and_an_age_is_not():
+    X, error = normal(120, 6)
+    batch = np.arange(120) % 4
+    frame = X.add(np.array([0, 3, -3, 0])[batch], axis=0).assign(batch=batch, age=np.arange(120) // 2)
+    report = sift(frame.assign(y=np.array([0, 3, -3, 0])[batch] + error), adjust_for=["batch", "age"])
+    reasons = report.features.set_index("feature")["reason"]
+    assert "as a category" in reasons["batch"] and "as a number" in reasons["age"]
+    assert not report.features["informative"].any()
+    assert np.corrcoef(report.model.predict(frame), np.array([0, 3, -3, 0])[batch])[0, 1] > 0.9
+
+
 def test_weights_decide_the_list_and_the_score():
     X, error = normal(400, 5)
     heavy = np.arange(400) < 150

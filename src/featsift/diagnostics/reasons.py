@@ -13,7 +13,7 @@ from featsift.diagnostics.refits import Refits
 from featsift.measures.orders import put_first
 
 MOST_TRIED = 3  # stand-ins for one feature
-MOST_FEATURES, MOST_FITS, MOST_ROWS = 100, 110, 20_000  # of the fits that leave one out or swap one
+MOST_FEATURES, MOST_FOLDS, MOST_ROWS = 40, 5, 20_000  # of the fits that leave one out or swap one
 LITTLE_LOSS, LITTLE_SHARE = 0.005, 0.25  # of the list's score; of the loss without the feature
 
 
@@ -64,7 +64,7 @@ def _losses(
         if line[other] >= ALIKE
     ]
     lists = [whole, *(whole[whole != j] for j in tried), *(np.where(whole == j, other, whole) for j, other, _ in swaps)]
-    scores = refits.cheaper(max(MOST_FITS // len(lists), 1), MOST_ROWS).scores(lists, "leave each out")
+    scores = refits.cheaper(MOST_FOLDS, MOST_ROWS).scores(lists, "leave each out")
     means = pd.DataFrame(scores).mean().to_numpy()  # over the folds on which the metric is defined
     losses = np.full(len(names), np.nan)
     losses[tried] = means[0] - means[1 : len(tried) + 1]

@@ -13,9 +13,10 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
 
 NEARLY = 0.95  # of the values distinct, or of a run of whole numbers present
+MANY_VALUES, PART = 200, 0.5  # so many values that fill this part of a run would repeat if they were measurements
 FEWEST_VALUES = 10  # any column of fewer may be unique by chance
 
-_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "mrn", "ssn"}
+_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "mrn", "pid", "ssn"}
 _ID_ENDINGS = {"no", "nr", "num", "number", "key", "code", "index", "idx"}
 _COUNTED = "account|case|client|cust|customer|loan|member|order|patient|person|record|row|sample|serial|subject|user"
 
@@ -76,8 +77,11 @@ def _sign_of_numbering(name: str, values: np.ndarray) -> str | None:
         return None
     # Among thousands of genes on a dozen samples, a few have consecutive counts by chance, but not in order too.
     telling = len(distinct) >= 2 * FEWEST_VALUES or np.array_equal(values, distinct)
-    if telling and len(distinct) >= NEARLY * (distinct[-1] - distinct[0] + 1):
+    filled = len(distinct) / (distinct[-1] - distinct[0] + 1)
+    if telling and filled >= NEARLY:
         return "consecutive"
+    if len(distinct) >= MANY_VALUES and filled >= PART:
+        return "most of a consecutive run"
     return "named like an id" if named_like_an_id(name) else None
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from featsift.datasets import Dataset, load, read_dataset
 from featsift.diagnostics.dependence import Dependence, find_dependence
-from featsift.diagnostics.screening import set_aside
+from featsift.diagnostics.screening import describe, set_aside
 from featsift.evaluation.cells import Problem
 from featsift.evaluation.folds import interleaved, periods_of
 from featsift.learners.models import TargetScale
@@ -18,6 +18,8 @@ from featsift.table.encode import as_container, encode
 from featsift.table.frames import as_pandas_column, days_since_1970
 from featsift.table.store import Table
 from featsift.table.target import Target
+
+MOST_NUMBERED_BATCHES, FEWEST_ROWS_IN_BATCH = 20, 4  # the second on average
 
 
 class Prepared(NamedTuple):
@@ -58,7 +60,7 @@ def load_data(study: Study, label: str, key: str) -> Prepared:
     if dataset.y.nunique() < 2:
         raise ValueError(f"the target {dataset.y.name!r} has one value only, so there is nothing to predict.")
     if study.set_aside and isinstance(dataset.X, pd.DataFrame):
-        aside = set_aside(dataset.X, keep=[*data.always_keep, *data.categorical], dates=dataset.dates)
+        aside = set_aside(dataset.X[: dataset.n_train], [*data.always_keep, *data.categorical], dataset.dates)
         dataset = replace(dataset, set_aside=dataset.set_aside | aside)
     dependence = Dependence(dataset.groups, _numbers(dataset, data.time, "time"))
     if study.is_report and not data.independent:
@@ -95,13 +97,23 @@ def _read(data: Data) -> Dataset:
 
 def _with_roles(dataset: Dataset, data: Data) -> Dataset:
     """With the columns of weights, times and covariates among those set aside, and their dates as days."""
-    roles = dict.fromkeys(data.adjust_for, "adjusted for: in every model, and never on the list")
+    if not (named := [*data.adjust_for, *filter(None, (data.weight, data.time))]):
+        return replace(dataset, extra=pd.DataFrame(index=range(len(dataset.y))))
+    numbered = [name for name in data.adjust_for if _is_numbering(dataset.extra[name]) and name != data.time]
+    extra = dates_as_days(dataset.extra).astype(dict.fromkeys(numbered, "category"))
+    kinds = describe(extra[data.adjust_for])["type"]
+    roles = {name: f"adjusted for, as a {kind}: in every model, and never on the list" for name, kind in kinds.items()}
     roles |= {
         name: why for name, why in ((data.weight, "weighs the rows"), (data.time, "orders the rows in time")) if name
     }
-    extra = dates_as_days(dataset.extra) if roles else pd.DataFrame(index=range(len(dataset.y)))
-    dates = *dataset.dates, *(name for name in roles if dataset.extra[name].dtype.kind == "M")
+    dates = *dataset.dates, *(name for name in named if dataset.extra[name].dtype.kind == "M")
     return replace(dataset, extra=extra, dates=dates, set_aside=dataset.set_aside | roles)
+
+
+def _is_numbering(column: pd.Series) -> bool:
+    """Whether a covariate has a few whole numbers, as batches do. As categories they are adjusted for in any case."""
+    few = column.nunique() <= min(MOST_NUMBERED_BATCHES, len(column) / FEWEST_ROWS_IN_BATCH)
+    return few and column.dtype.kind in "iuf" and bool((column.dropna() % 1 == 0).all())
 
 
 def _numbers(dataset: Dataset, name: str | None, key: str) -> np.ndarray | None:

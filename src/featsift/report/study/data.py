@@ -10,6 +10,8 @@ from featsift.report.study.files import Findings
 from featsift.report.study.outputs import Outputs, figure, text
 from featsift.report.study.words import beyond_covariates, count, listing, n_training_rows, probability, with_options
 
+MOST_CODES = 60
+
 
 def what_was_read(found: Findings) -> Outputs:
     """Rows, types, missing values, the target, and what was set aside."""
@@ -19,6 +21,7 @@ def what_was_read(found: Findings) -> Outputs:
         f"There are {count(n_training_rows(found), 'labelled row')} to learn from, and "
         f"{count(len(found.features), 'column')} beside the target. The features hold {types}. {_other_rows(found)}",
         _missing_values(found),
+        _possible_codes(found),
     )
     if read["groups_in_both"]:
         shared = count(read["groups_in_both"], "group")
@@ -40,14 +43,16 @@ def any_signal(found: Findings) -> Outputs:
     as_good = round(test["p_model"] * (n_shuffles + 1)) - 1
     kept = "each period of time" if read["in_time_order"] else "each group" if read["groups"] else ""
     answer = ("Yes" if test["found"] else "None was found") + beyond_covariates(found)
+    both = test["least_q"] is not None
     sentences = [
         f"**{answer}:** {probability(test['p_value'])},",
-        f"{'within' if test['found'] else 'above'} the {LEVEL:.0%} level. With the true labels, the",
+        f"{'within' if test['found'] else 'above'} the {LEVEL:.0%} level{', by two tests together' * both}.",
+        "With the true labels, the",
         test["statistic"],
         f"is {test['score']:.3f}, and {as_good or 'none'} of the {n_shuffles} shufflings did as well.",
         f"The shufflings kept the rows of {kept} together." if kept else "",
     ]
-    if test["least_q"] is not None:
+    if both:
         n_clear = found.candidates["informative"].sum()
         sentences.append(
             f"On their own, {n_clear or 'none'} of the {count(len(found.candidates), 'feature')} "
@@ -72,9 +77,21 @@ def _other_rows(found: Findings) -> str:
         said.append(f"The rows fall into {count(read['groups'], 'group')}, which no fold splits.")
     if read["in_time_order"]:
         said.append("They are in time order: each fold learns from earlier rows than it tests.")
+    if not read["groups"] and not read["in_time_order"]:
+        said.append("The rows are taken to be independent.")
     if read["weight"]:
         said.append(f"The list, the models and the scores weigh them by {listing([read['weight']])}; the tests do not.")
     return " ".join(said)
+
+
+def _possible_codes(found: Findings) -> str:
+    """The reader alone knows whether a number of few values is an amount."""
+    features = found.candidates
+    few = features[(features["type"] == "number") & features["distinct"].between(3, MOST_CODES)]
+    if not 0 < len(few) <= MOST_CODES or n_training_rows(found) < 4 * MOST_CODES:
+        return ""
+    advice = with_options(found, "If one holds codes, such as states, name it with `categorical`.")
+    return f"Read as amounts, though they have few values: {listing(few['feature'], MOST_ROWS)}. {advice}"
 
 
 def _missing_values(found: Findings) -> str:

@@ -10,7 +10,7 @@ from featsift.report.study.words import count, headline_metric, held_out, listin
 MOST_KEPT = 100
 VERDICTS = {
     "kept": "on the final list",
-    "covered": "informative, but no test finds that it adds to the list",
+    "covered": "informative, but its test given the list finds nothing more",
     "not needed": "informative, and may add to the list, but too little to be chosen",
     "no information": "on its own, it has no clear association with the target",
     "set aside": "not used as a feature (section 1)",
@@ -32,6 +32,7 @@ def what_to_keep(found: Findings) -> Outputs:
         shown = found.kept.assign(feature=found.kept["feature"].mask(doubtful, found.kept["feature"] + " †"))
         columns = {"rank": "rank", "feature": "feature", "loss": "loss without it", "q": "q", "direction": "direction"}
         note = f"The loss is the fall in {headline_metric(found)}."
+        note += " Features that are alike hide each other's loss."
         note += " † On its own it has no clear association with the target." * bool(doubtful.any())
         yield _table(shown, columns | {"stand_ins": "stand-ins"}, "The final list", MOST_KEPT, note)
     yield from _the_others(found)
@@ -81,5 +82,7 @@ def _table(
     """The first rows, without any column that is empty in all, and with a note of how many more there are."""
     shown = features.head(most)[list(headings)].replace("", None).dropna(axis=1, how="all")
     note += f" And {len(features) - most:,} more, in features.csv." if len(features) > most else ""
-    formats = {"rank": "{:.0f}", "q": "{:.2g}", "loss without it": "{:z.3f}"}
+    if "q" in shown:
+        shown["q"] = shown["q"].map(lambda q: "<\u00a00.0001" if q < 1e-4 else f"{q:.2g}", na_action="ignore")
+    formats = {"rank": "{:.0f}", "loss without it": "{:z.3f}"}
     return table(shown.rename(columns=headings).reset_index(drop=True), caption, formats, note.strip())

@@ -25,6 +25,7 @@ N_BY_RESIDUALS = 2  # contenders that are named by the held-out residuals
 # ranks low, needs more: it was singled out of hundreds on the very rows that test it.
 MARGIN, OUTSIDER_MARGIN = 0.3, 2.0
 N_INSIDERS = 10
+NEAR_COPY = 0.999  # a correlation
 DAMPING = 3.0  # a merge gives the rank r, from 0, the weight 1 / (DAMPING + r)
 
 
@@ -62,10 +63,24 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
         if thorough:
             on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
             orders[0] = merge(pool, [orders[0], *on_parts], [2, *[1] * len(on_parts)])
-        return merge(pool, orders, [1, 1, 1]), boosted
+        return copies_last(pool, merge(pool, orders, [1, 1, 1])), boosted
     orders[1] = put_first(linear.significant_head(stepwise[: pool.n_forced + CONTESTED]), orders[0])
     favourites = merge(pool, orders, [3, 1, 1])
-    return contest(boosted, [favourites, *orders]) if thorough else favourites, boosted
+    return copies_last(pool, contest(boosted, [favourites, *orders]) if thorough else favourites), boosted
+
+
+def copies_last(pool: Pool, order: np.ndarray) -> np.ndarray:
+    """Move to the end each leading member whose inputs all nearly copy those of earlier ones, unless it has a partner.
+
+    Trees split on either of two near copies by chance, so both earn credit.
+    """
+    inputs = np.flatnonzero(pool.inputs_of(order[:MOST_MEASURED]) & (pool.owners[:, 0] == pool.owners[:, 1]))
+    lines, places = pool.inputs[inputs].astype(np.float64), np.argsort(order)[pool.owners[inputs, 0]]
+    products = lines @ lines.T
+    alike = np.square(products) > NEAR_COPY**2 * np.outer(products.diagonal(), products.diagonal())
+    repeats = (alike & (places < places[:, None])).any(axis=1)
+    copies = np.setdiff1d(order[places[repeats]], [*order[places[~repeats]], *pool.partners, *range(pool.n_forced)])
+    return order[np.argsort(np.isin(order, copies), kind="stable")]
 
 
 def contest(search: BoostedSearch, orders: list[np.ndarray]) -> np.ndarray:
