@@ -67,7 +67,7 @@ def test_two_runs_side_by_side_and_no_name_of_the_users_in_git():
     assert "mine + NB" in Path("dvc_plots/index.html").read_text(encoding="utf-8")
 
     # --temp works as --queue does, in a copy of the project that lacks the user's file.
-    stages_run("exp", "run", "--temp", "--name", "trial", "-S", "studies.own.split.folds=2", "cross_validate@own")
+    stages_run("exp", "run", "--temp", "--name", "trial", "-S", "++studies.own.split.folds=2", "cross_validate@own")
     assert pd.read_csv("data/runs/own/3/scores.csv")["fold"].max() == 1
     assert "trial" in shell("dvc", "exp", "show", "--csv").stdout
     trial = shell("git", "for-each-ref", "--format=%(objectname)", "refs/exps/*/*/trial").stdout.strip()

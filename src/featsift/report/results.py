@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT = 1
+_AT_MOST_ONE = ("accuracy", "balanced_accuracy", "roc_auc", "r2", "correlation")
 _TAKEN = {"method", "low", "high", "p_value"}.union(*COLUMNS.values())
 
 
@@ -190,7 +191,9 @@ class Results:
         """For each scheme with swept values: those values, the mean score, and its corrected 95% interval."""
         scores = self.by_fold(metric, size)
         scores = scores[scores[list(self._swept())].notna().any(axis=1)]
-        return self._with_sweeps(intervals(scores, [*SCHEME, "metric"]).drop(columns="p_value").reset_index())
+        means = intervals(scores, [*SCHEME, "metric"]).drop(columns="p_value").reset_index()
+        means.loc[means["metric"].isin(_AT_MOST_ONE) & (means["high"] > 1), "high"] = 1.0
+        return self._with_sweeps(means)
 
     def against(self, other: "Results") -> pd.DataFrame:
         """These scores less the `other`'s on the same folds, for each scheme, size and metric that both have.
@@ -240,7 +243,9 @@ class Results:
 
     def export(self, folder: str | Path) -> None:
         """Write the summaries as LaTeX tables and the figures as PDF files."""
-        tables = {"means": self.means(), "wins": self.wins(), "ranks": self.ranks(), "times": self.times()}
+        means, metrics = self.means(), self.by_fold().groupby("dataset")["metric"].first()
+        means = means.set_index(means.index.get_level_values("dataset").map(metrics).rename("metric"), append=True)
+        tables = {"means": means, "wins": self.wins(), "ranks": self.ranks(), "times": self.times()}
         tables |= {"sweeps": self.sweeps().set_index(SCHEME)} if self._swept() else {}
         for name, table in tables.items():
             with replacing(Path(folder, f"{name}.tex")) as draft:

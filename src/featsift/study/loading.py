@@ -12,6 +12,7 @@ from featsift.diagnostics.dependence import Dependence, find_dependence
 from featsift.diagnostics.screening import describe, set_aside
 from featsift.evaluation.cells import Problem
 from featsift.evaluation.folds import interleaved, periods_of
+from featsift.files.declared import as_categories
 from featsift.learners.models import TargetScale
 from featsift.study.schema import Data, InMemory, Study, unknown
 from featsift.table.encode import as_container, encode
@@ -100,7 +101,7 @@ def _with_roles(dataset: Dataset, data: Data) -> Dataset:
     if not (named := [*data.adjust_for, *filter(None, (data.weight, data.time))]):
         return replace(dataset, extra=pd.DataFrame(index=range(len(dataset.y))))
     numbered = [name for name in data.adjust_for if _is_numbering(dataset.extra[name]) and name != data.time]
-    extra = dates_as_days(dataset.extra).astype(dict.fromkeys(numbered, "category"))
+    extra = dates_as_days(dataset.extra).assign(**{name: as_categories(dataset.extra[name]) for name in numbered})
     kinds = describe(extra[data.adjust_for])["type"]
     roles = {name: f"adjusted for, as a {kind}: in every model, and never on the list" for name, kind in kinds.items()}
     roles |= {
