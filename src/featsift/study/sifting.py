@@ -142,7 +142,7 @@ def sift(data: Any, target: str, **options: Any) -> Sifted:
 
     Examples
     --------
-    >>> import numpy as np
+    >>> import numpy as np, pandas as pd
     >>> frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcd"))
     >>> report = sift(frame.assign(y=2 * frame["c"] + frame["a"]), "y", learner="linear")
     >>> report.kept, report.p_value < 0.01
