@@ -1,16 +1,19 @@
-"""Stepwise regression with a ridge penalty: forward by score tests, then backward by Wald tests."""
+"""Searches that ask a linear model: stepwise regression with a ridge penalty, and stagewise regression."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, softmax
 
+from featsift.measures.orders import put_first
 from featsift.selectors.automatic.pool import Pool
 
 PENALTY = 10.0  # as if each coefficient had a prior deviation of 0.3, in standardised units
 INTERCEPT_PENALTY = 1e-3
 PER_FREEDOM = 2.0  # Akaike's price of a degree of freedom, in χ²
 MOST_STEPS, MOST_HALVINGS = 12, 8
+STAGE_RATE, STAGE_PENALTY, MOST_STAGES = 0.1, 0.5, 1000  # the penalty is for each row
 
 
 class LinearFit(NamedTuple):
@@ -132,6 +135,33 @@ class LinearSearch:
             worth = self.worth_keeping(left)[left[n_forced:]].round(4)
             dropped.append(left.pop(-1 - int(worth[::-1].argmin())))
         return np.array([*left, *dropped[::-1], *order[n_forced + n_steps :]])
+
+    def stagewise(self, n_members: int) -> np.ndarray:
+        """Return the members by the size of their coefficients, after small steps that have taken in so many.
+
+        That is close to the elastic net (Zou and Hastie, 2005). Its picks overlap more than the stepwise ones, but they
+        depend less on luck where the signal is weak.
+        """
+        pool, weights = self.pool, (self.pool.weights / len(self.pool.weights)).astype(np.float32)
+        inputs, owners = pool.inputs[pool.additive], pool.owners[pool.additive]
+        gradients = inputs @ (self.fit(list(range(pool.n_forced))).residuals * weights).T.astype(np.float32)
+        coefficients, taken = np.zeros_like(gradients), set()
+
+        @functools.cache
+        def products(j: int) -> np.ndarray:
+            return (inputs @ (inputs[j] * weights) + np.float32(STAGE_PENALTY) * (np.arange(len(inputs)) == j))[:, None]
+
+        for _ in range(MOST_STAGES):
+            j = int(np.einsum("ij,ij->i", gradients, gradients).argmax())
+            coefficients[j] += (step := STAGE_RATE / (1 + STAGE_PENALTY) * gradients[j])
+            gradients -= products(j) * step
+            taken.add(owners[j, 0])
+            if len(taken) >= min(n_members, len(pool.members)):
+                break
+        by_member = [
+            np.bincount(owners.ravel(), np.square(own).sum(axis=1).repeat(2)) for own in (gradients, coefficients)
+        ]
+        return put_first(np.arange(pool.n_forced), np.lexsort(-np.round(by_member, 9)))
 
     def significant_head(self, order: np.ndarray) -> np.ndarray:
         """Return the first members of an order, as long as each adds more than the luckiest column of noise would."""

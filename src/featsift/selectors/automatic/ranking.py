@@ -18,6 +18,7 @@ Search = BoostedSearch | LinearSearch
 
 DEPTH = 30  # the places that are searched one at a time
 CONTESTED, CONTESTED_BY_MANY_CLASSES = 11, 6  # the places that go to the best of several contenders
+N_STAGEWISE = 40
 MOST_MEASURED = 100
 REFITTED = 3  # for the first places each contender is fitted afresh, and later it only adds to the fit so far
 N_BY_RESIDUALS = 2  # contenders that are named by the held-out residuals
@@ -54,19 +55,25 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
     With few they cannot, and it averages over eliminations on parts of the rows instead.
     """
     linear = LinearSearch(pool)
-    stepwise = linear.stepwise(DEPTH)
+    stepwise, few_rows = linear.stepwise(DEPTH), len(pool.weights) < FEW_ROWS
+    head = linear.significant_head(stepwise[: pool.n_forced + (DEPTH if style == "linear" else CONTESTED)])
     if style == "linear":
-        return stepwise, linear
+        return copies_last(pool, _steadied(linear, stepwise, head)), linear
     boosted = BoostedSearch(pool, seed, work)
-    orders = [boosted.eliminate(boosted.all_rows), stepwise, boosted.spread_credit()]
-    if len(pool.weights) < FEW_ROWS:
-        if thorough:
-            on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
-            orders[0] = merge(pool, [orders[0], *on_parts], [2, *[1] * len(on_parts)])
-        return copies_last(pool, merge(pool, orders, [1, 1, 1])), boosted
-    orders[1] = put_first(linear.significant_head(stepwise[: pool.n_forced + CONTESTED]), orders[0])
+    eliminated, spread = boosted.eliminate(boosted.all_rows), boosted.spread_credit()
+    if few_rows and thorough:
+        on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
+        eliminated = merge(pool, [eliminated, *on_parts], [2, *[1] * len(on_parts)])
+    orders = [eliminated, put_first(head, eliminated), spread]
+    if few_rows:
+        return copies_last(pool, merge(pool, [*orders, _steadied(linear, stepwise, head)], [1, 1, 1, 1])), boosted
     favourites = merge(pool, orders, [3, 1, 1])
     return copies_last(pool, contest(boosted, [favourites, *orders]) if thorough else favourites), boosted
+
+
+def _steadied(linear: LinearSearch, stepwise: np.ndarray, head: np.ndarray) -> np.ndarray:
+    """Past its significant head, stepwise regression mostly fits noise, so the stagewise order has an equal say."""
+    return put_first(head, merge(linear.pool, [stepwise, linear.stagewise(N_STAGEWISE)], [1, 1]))
 
 
 def copies_last(pool: Pool, order: np.ndarray) -> np.ndarray:
