@@ -31,7 +31,11 @@ lab: install  ## open the notebooks
 bench: install  ## time featsift beside its rivals
 	$(RUN) python -m benchmarks
 
-install: $(VENV)/installed
+install: $(VENV)/compiled  ## build .venv, and compile the kernels
+
+$(VENV)/compiled: $(VENV)/installed $(wildcard src/featsift/kernels/*.py src/featsift/kernels/*/*.py)
+	$(RUN) featsift compile
+	touch $@
 
 $(VENV)/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=...")'

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     about = "find which columns of a file to keep, and write report.html, report.ipynb and features.csv"
     _report_flags(commands.add_parser("report", help=about, description=about, argument_default=argparse.SUPPRESS))
+    commands.add_parser("compile", help="compile every kernel now, on all cores, so that no later run waits for one")
     init = commands.add_parser("init", help="make a DVC project with the papers' studies and notebooks")
     init.add_argument("folder", type=Path)
     upgrade = commands.add_parser("upgrade", help="bring the notebooks and stages of a project up to date")
@@ -81,6 +83,8 @@ def _report_flags(parser: argparse.ArgumentParser) -> None:
 def _run(command: str, **arguments: object) -> None:
     if command == "report":
         require("featsift.pipeline.oneshot", "report").report(**arguments)
+    elif command == "compile":
+        import_module("featsift.pipeline.compiling").compile_all()
     elif command in ("init", "upgrade"):
         getattr(require("featsift.pipeline.project", "pipeline"), command)(**arguments)
     else:
