@@ -1,6 +1,7 @@
 """The table of ratios: each work on each workload, against the fastest rival."""
 
 import json
+import re
 from functools import partial
 
 import numpy as np
@@ -40,13 +41,14 @@ def chosen(wanted, known):
 
 def run(options):
     """Return 1 if an answer differs from a rival's. A missed target is shown, and is no failure."""
-    works, names = chosen(options.work, WORKS), chosen(options.workload, workloads.NAMES)
+    shapes = [name for name in options.workload if re.fullmatch(r"\d+x\d+", name)]
+    works, names = chosen(options.work, WORKS), chosen(options.workload, [*workloads.NAMES, *shapes])
     stem = "ratios-haswell" if options.haswell else "ratios"
     report, remembered, rows = Report(stem, *COLUMNS), Remembered(), []
     for name in names:
         workload = workloads.make(name, options.shrink)
         for key in works:
-            if name in WORKS[key].workloads:
+            if ("medium" if name in shapes else name) in WORKS[key].workloads:
                 for row in _measure(key, name, workload, options, remembered):
                     rows.append(row)
                     report.row(*_cells(row))
@@ -60,7 +62,7 @@ def run(options):
         f"\n{timed.met.sum()} of {len(timed)} targets are met. {timed.capped.sum()} ratios are lower bounds, whose "
         f"answers could not be compared; {timed.agrees.eq(False).sum()} answers differ."
     )
-    if len(headline := timed[timed.headline]):
+    if len(headline := timed[timed.headline & ~timed.workload.isin(shapes)]):
         report.say(f"Geometric mean of the {len(headline)} headline ratios: {stats.gmean(headline.ratio):.1f}×.")
         draw(headline, WORK / f"{stem}.png")
     if options.ours_only:

@@ -50,9 +50,9 @@ class Workload(NamedTuple):
 
 
 def make(name, shrink=1):
-    """The workload of a name, with its longer side divided by `shrink`."""
+    """The workload of a name, or of a shape such as "333x12000", with its longer side divided by `shrink`."""
     if name == "sparse":
         return Workload(None, *sparse(3_279 // shrink))
-    rows, columns, levels, classes = SHAPES[name]
+    rows, columns, levels, classes = SHAPES.get(name) or (*map(int, name.split("x")), 5, 3)
     rows, columns = (rows // shrink, columns) if rows > columns else (rows, columns // shrink)
     return Workload(*dense(rows, columns, levels, classes))

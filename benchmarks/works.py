@@ -41,6 +41,15 @@ def correlated(ours, theirs):
     return r > 0.9, f"r = {r:.3f}"
 
 
+def same_leaders(ours, theirs):
+    """The two sides' bins differ, so only the best columns can be compared: our first is among their first five."""
+    return ours[0] in theirs[:5], f"{len(np.intersect1d(ours[:5], theirs[:5]))} of the first 5 shared"
+
+
+def same_best_scores(ours, theirs):
+    return same_leaders(np.argsort(-ours), np.argsort(-theirs))
+
+
 def scores(model, X, y):
     return model.scores_
 
@@ -72,7 +81,7 @@ def pair_information(model, X, y):
 
 class Work(NamedTuple):
     title: str
-    target: int  # on the small workload, 1 or under 2 ms; but for the works that have no other
+    target: float  # on the small workload, 1 or under 2 ms; but for the works that have no other
     estimator: Callable
     arguments: dict
     answer: Callable
@@ -81,12 +90,12 @@ class Work(NamedTuple):
     form: str = "codes"
     workloads: tuple[str, ...] = NAMES
     most_rows: int | None = None
+    as_published: bool = True  # wherever the rival computes the same rule
 
     def model(self):
-        """The estimator as published, since that is what the rivals compute."""
         model = self.estimator(**self.arguments)
         settings = {"categorical_features": "all" if self.form == "codes" else "from_dtype", "progress": False}
-        settings["as_published"] = True
+        settings["as_published"] = self.as_published
         return model.set_params(**{name: value for name, value in settings.items() if name in model.get_params()})
 
 
@@ -98,6 +107,7 @@ def _wrapper(name, target, learner):
 
 _FIFTY, _ALL = {"n_features_to_select": PICKS}, {"n_features_to_select": "all"}
 _NUMERIC = {"form": "numeric", "workloads": tuple(SHAPES)}
+_FLOATS, _BINS = {"rivals": ("praznik",), "as_published": False, **_NUMERIC}, {"discretizer": "bins", **_FIFTY}
 _RELIEF = {"estimator": fs.ReliefF, "arguments": _FIFTY, "answer": scores, "rivals": ("fast-select",)}
 
 WORKS = {
@@ -105,6 +115,10 @@ WORKS = {
     "cmim": Work("CMIM", 2, fs.CMIM, _FIFTY, picks, same_picks, ("praznik",)),
     "jmi": Work("JMI", 5, fs.JMI, _FIFTY, picks, same_picks, ("praznik",)),
     "mrmr": Work("mRMR", 10, fs.MRMR, _FIFTY, picks, same_picks, ("praznik",)),
+    "infogain-floats": Work("Information gain, floats", 1.5, fs.InfoGain, _BINS, scores, same_best_scores, **_FLOATS),
+    "cmim-floats": Work("CMIM, floats", 3, fs.CMIM, _FIFTY, picks, same_leaders, **_FLOATS),
+    "jmi-floats": Work("JMI, floats", 10, fs.JMI, _FIFTY, picks, same_leaders, **_FLOATS),
+    "mrmr-floats": Work("mRMR, floats", 10, fs.MRMR, _FIFTY, picks, same_leaders, **_FLOATS),
     "blanket": Work(
         "Markov blanket",
         10,
@@ -116,7 +130,7 @@ WORKS = {
         workloads=("medium", "tall", "sparse"),
     ),
     "mdl": Work("MDL discretization", 5, fs.MDLDiscretizer, {}, cuts, close(1e-6), (*WEKAS, "orange"), **_NUMERIC),
-    "relieff-numeric": Work("ReliefF, numeric", 3, compare=close(1e-4), most_rows=10_000, **_RELIEF, **_NUMERIC),
+    "relieff-numeric": Work("ReliefF, numeric", 5, compare=close(1e-4), most_rows=10_000, **_RELIEF, **_NUMERIC),
     "relieff": Work("ReliefF, categorical", 10, compare=correlated, most_rows=10_000, **_RELIEF),
     "cfs": Work("CFS", 20, fs.CFS, _FIFTY, picks, same_picks, WEKAS),
     "consistency": Work("Consistency", 20, fs.Consistency, _FIFTY, picks, same_picks, ("weka-3.6",)),

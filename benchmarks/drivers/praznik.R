@@ -5,14 +5,16 @@ rows <- as.integer(arguments[3])
 columns <- as.integer(arguments[4])
 
 input <- file(arguments[2], "rb")
-next_column <- function(...) factor(as.integer(readBin(input, "double", rows, endian = "little")))
-X <- list2DF(setNames(lapply(seq_len(columns), next_column), paste0("x", seq_len(columns))))
-y <- next_column()
+next_column <- function(...) readBin(input, "double", rows, endian = "little")
+X <- setNames(lapply(seq_len(columns), next_column), paste0("x", seq_len(columns)))
+as_factor <- function(column) factor(as.integer(column))
+X <- list2DF(if (arguments[5] == "codes") lapply(X, as_factor) else X)  # praznik bins numbers itself, in every call
+y <- as_factor(next_column())
 close(input)
 
 # praznik counts from 1 and in nats.
 picks <- function(result) c(result$selection - 1, result$score / log(2))
-work <- switch(arguments[1],
+work <- switch(sub("-floats", "", arguments[1]),
   infogain = list(fit = function(threads) miScores(X, y, threads), answer = function(result) result / log(2)),
   mrmr = list(fit = function(threads) MRMR(X, y, 50, threads = threads), answer = picks),
   jmi = list(fit = function(threads) JMI(X, y, 50, threads), answer = picks),
