@@ -11,7 +11,7 @@ from featsift.files.arff import parse_arff
 from featsift.files.declared import Declared
 from featsift.files.header import Layout
 from featsift.files.limits import UNPACKERS, read_bytes
-from featsift.table.frames import is_anndata, is_other_frame, is_sparse_frame, to_pandas
+from featsift.table.frames import are_sparse, is_anndata, is_other_frame, to_pandas
 from featsift.table.names import nearest
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def open_table(table: Any) -> Declared:
         raise TypeError(f"Give a file's path, a DataFrame or an AnnData object, and not a {type(table).__name__}.")
     source = Declared.from_frame(table)
     is_sparse = [isinstance(kind, pd.SparseDtype) and kind.kind in "iuf" for kind in table.dtypes]
-    if any(is_sparse) and is_sparse_frame(part := table.loc[:, is_sparse]):
+    if any(is_sparse) and are_sparse((part := table.loc[:, is_sparse]).dtypes):
         names = [name for name, own in zip(source.names, is_sparse, strict=True) if own]
         source.matrix = sparse.csr_array(part.sparse.to_coo())
         source.positions = {name: j for j, name in enumerate(names)}

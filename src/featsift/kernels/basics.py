@@ -11,6 +11,7 @@ Record = Any  # one element of a structured array, whose fields numba reads as a
 
 TIE = 1e-12  # scores, distances and thresholds this close, relatively, are equal
 TIE_FLOOR = 0.01  # scores are differences of terms near 1, so the tolerance stops shrinking with them here
+MISSING_BYTE = 255  # among levels that are stored as bytes
 ONE = np.uint64(1)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, the multiplier of Fibonacci hashing
 

@@ -156,7 +156,22 @@ def _gather_sparse(ranks: Ranks, j: int, sample: Sample, space: Tally) -> int:
 
 
 @inline
-def _sort(space: Tally, size: int, n_codes: int) -> None:
+def _sort_by_counting(codes: np.ndarray, cases: np.ndarray, n_codes: int, space: Tally) -> None:
+    """Fill `space.entries` from a dense column that has about as many cases as codes."""
+    ends, total = space.heads[:n_codes], np.uint32(0)
+    for i in range(len(cases)):
+        ends[codes[cases[i].row]] += 1
+    for code in range(n_codes):
+        ends[code] = total = np.uint32(total + ends[code])
+    for i in range(len(cases)):
+        code = codes[cases[i].row]
+        ends[code] = place = np.uint32(ends[code] - ONE)
+        _put(space.entries, place, code, cases[i].label, cases[i].weight)
+    fill(ends, 0)
+
+
+@inline
+def _sort_by_chaining(space: Tally, size: int, n_codes: int) -> None:
     """Chain the entries by code, and find the codes in use through a two-level bitmap."""
     for i in range(size):
         code = space.unsorted[i].code
@@ -224,11 +239,14 @@ def _tally_with_missing(ranks: Ranks, j: int, sample: Sample, space: Tally) -> i
                 size += line[label] > 0
                 line[label] = 0.0
         return size
+    elif 2 * len(cases) >= n_codes:
+        _sort_by_counting(codes, cases, n_codes, space)
+        return len(cases)
     else:
         size = len(cases)
         for i in range(size):
             _put(space.unsorted, i, codes[cases[i].row], cases[i].label, cases[i].weight)
-    _sort(space, size, n_codes)
+    _sort_by_chaining(space, size, n_codes)
     return size
 
 

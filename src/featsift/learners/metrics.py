@@ -21,7 +21,7 @@ class Metric:
     floors: np.ndarray | None = None  # see `Trial`
 
     def __init__(self, target: Target, folds: Folds) -> None:
-        self.target, self.labels = target, np.asarray(target.to_data())
+        self.target, self.labels = target, target.codes if target.classes is None else target.classes[target.codes]
         self.tested = np.concatenate([test for _, test in folds])
         self.fold_sizes = np.array([len(test) for _, test in folds])
 

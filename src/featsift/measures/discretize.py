@@ -8,12 +8,13 @@ from scipy.special import chdtri
 from sklearn.base import clone
 
 from featsift.kernels.basics import starts
-from featsift.kernels.cuts.points import TREND, CutSpace, Found, fingerprint_ranks, mdl_cuts, quantile_cuts
+from featsift.kernels.cuts.points import TREND, Binning, CutSpace, Found, fingerprint_ranks, mdl_cuts, quantile_cuts
 from featsift.kernels.entropy import n_log_n
 from featsift.kernels.ranks import Points, Ranks
 from featsift.kernels.tally import Sample, new_sample, new_tally
 from featsift.kernels.work import Work
 from featsift.table.encode import encode
+from featsift.table.points import select_points
 from featsift.table.ranking import map_ranks, rank_table
 from featsift.table.store import Table
 from featsift.table.target import Target
@@ -22,6 +23,7 @@ FEW_VALUES = 10
 MOST_BINS = 5
 ROWS_PER_CELL = 5
 LEVEL = 0.01  # of the tests that say whether a column is relevant
+STRONG_LEVEL = 0.1  # of the rank test on a column's bins, which decides whether to sort the column
 RULES = ("mdl", "mdl_published", "bins")
 
 
@@ -40,9 +42,9 @@ class Cuts(NamedTuple):
         values, sizes, as_is, trends = map(np.concatenate, zip(*fields, strict=True))
         return Cuts(values, starts(sizes), as_is, trends, parts[0].by_mdl)
 
-    def between(self, first: int, stop: int) -> "Cuts":
-        own = slice(first, stop)
-        return self._replace(start=self.start[first : stop + 1], as_is=self.as_is[own], trends=self.trends[own])
+    def select(self, columns: np.ndarray) -> "Cuts":
+        trends = self.trends[columns] if len(self.trends) else self.trends
+        return Cuts(*select_points(self.points, columns), self.as_is[columns], trends, self.by_mdl)
 
     @property
     def points(self) -> Points:
@@ -78,6 +80,7 @@ class Rule:
         n_rows, reads_labels = len(target), self.by_mdl or not as_published
         labels, n_classes = (target.codes, target.n_classes) if reads_labels else (np.zeros(n_rows), 1)
         self.n_rows, self.labels, self.n_classes, self.n_columns = n_rows, labels, n_classes, n_columns
+        self.n_bins = bins_for(n_rows) if isinstance(rule, str) else int(rule)
         self.most_values_as_is = FEW_VALUES if not self.by_mdl else -1 if as_published else 2
 
     @functools.cached_property
@@ -93,20 +96,26 @@ class Rule:
         start = starts(found.n_cuts)
         return Cuts(found.cuts[: start[-1]].copy(), start, as_is, trends, self.by_mdl)
 
+    def _critical(self, level: float) -> float:
+        return float(chdtri(max(self.n_classes - 1, 1), level))
+
+    def binning(self) -> Binning:
+        # A cut that follows the labels must also pay for naming its column, so that noise very seldom gets one.
+        least_saving = float(np.log2(max(self.n_columns, 100))) if self.rule == "bins" else np.inf
+        least = self._critical(STRONG_LEVEL), self._critical(LEVEL), least_saving
+        counts = np.empty((self.n_bins + 1, self.n_classes), np.int64)
+        return Binning(self.most_values_as_is, *least, n_log_n(self.n_rows), counts)
+
     def _find(self, ranks: Ranks, which: np.ndarray, out: Found) -> None:
-        n_rows, n_classes, table = self.n_rows, self.n_classes, n_log_n(self.n_rows)
-        counts, pending = np.empty((2, n_classes), np.int64), np.empty(n_rows + 1, np.int64)
+        n_rows, n_classes = self.n_rows, self.n_classes
+        counts, pending = np.empty((2, n_classes), np.int64), np.empty(n_rows + self.n_bins, np.int64)
         space = CutSpace(new_tally(ranks, n_classes), counts, np.empty(n_classes), pending)
-        # The best of many cuts overstates a column's information, so even a narrow table overrules MDL only rarely.
-        level = LEVEL / max(self.n_columns, 20) if self.by_mdl else LEVEL
-        least_trend = float(chdtri(max(n_classes - 1, 1), level))
         if self.by_mdl:
-            mdl_cuts(ranks, self.sample, which, self.rule == "mdl", least_trend, table, space, out)
+            # The best of many cuts overstates a column's information, so even a narrow table overrules MDL only rarely.
+            least_trend = self._critical(LEVEL / max(self.n_columns, 20))
+            mdl_cuts(ranks, self.sample, which, self.rule == "mdl", least_trend, n_log_n(n_rows), space, out)
         else:
-            n_bins = bins_for(n_rows) if self.rule == "bins" else int(self.rule)
-            # A cut that follows the labels must also pay for naming its column, so that noise very seldom gets one.
-            least_saving = float(np.log2(max(self.n_columns, 100))) if self.rule == "bins" else np.inf
-            quantile_cuts(ranks, self.sample, which, n_bins, (least_trend, least_saving), table, space, out)
+            quantile_cuts(ranks, self.sample, which, self.binning(), space, out)
         if not self.as_published:
             fingerprint_ranks(ranks, which, _row_weights(n_rows), out.trends)
 

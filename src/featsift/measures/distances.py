@@ -10,8 +10,7 @@ import threading
 import numpy as np
 from scipy import sparse
 
-from featsift.kernels.basics import TIE
-from featsift.kernels.counting.coded import MISSING_BYTE
+from featsift.kernels.basics import MISSING_BYTE, TIE
 from featsift.kernels.relief import differences, lanes
 from featsift.kernels.relief import sparse as entries
 from featsift.kernels.relief.differences import ColumnScales

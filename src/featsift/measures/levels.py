@@ -4,16 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featsift.kernels.basics import starts
+from featsift.kernels.basics import MISSING_BYTE, starts
 from featsift.kernels.counting import coded as kernels
-from featsift.kernels.counting.coded import BYTES, FEATURE, LISTED, MISSING_BYTE, MOST_PLANES, PLANES, Coded
+from featsift.kernels.counting.coded import BYTES, FEATURE, LISTED, MOST_PLANES, PLANES, Coded
 from featsift.kernels.cuts.points import TREND
 from featsift.kernels.entropy import n_log_n
 from featsift.kernels.ranks import AS_IS, BY_INTERVAL, Points, Ranks, spell_out
 from featsift.kernels.work import Work
 from featsift.measures.discretize import Cuts, Rule, cuts_by
-from featsift.table.points import against, join_points, listed_entries, spans
-from featsift.table.ranking import as_bytes, map_ranks, read_only, refuse_huge_counts
+from featsift.measures.unsorted import write_unsorted
+from featsift.table.points import against, join_points, listed_entries, replace_points, spans
+from featsift.table.ranking import as_bytes, map_ranks_of, read_only, refuse_huge_counts
 from featsift.table.store import Table
 from featsift.table.target import Target
 
@@ -21,7 +22,8 @@ from featsift.table.target import Target
 class _Lists(NamedTuple):
     """The columns of a chunk that are stored as lists."""
 
-    features: np.ndarray  # FEATURE, for every column of the chunk
+    listed: np.ndarray  # a mask of the chunk's columns
+    features: np.ndarray  # FEATURE, for those
     rows: np.ndarray
     levels: np.ndarray
 
@@ -70,35 +72,45 @@ def code_table(
         cutter = cuts_by(discretizer, table, classes, work, as_published)
     lines = np.empty((whole.shape[1], 0 if whole.is_sparse else whole.n_rows), np.uint8)
 
-    def convert(ranks: Ranks, first: int) -> tuple[_Lists, Points, np.ndarray]:
-        stop = first + len(ranks.columns)
-        cuts = cutter.cut(ranks) if isinstance(cutter, Rule) else cutter.between(first, stop)
-        return *_convert(ranks, cuts, lines[first:stop]), cuts.trends
+    n_levels, trends = write_unsorted(whole, cutter, lines, work)
 
-    parts, numbers, trends = zip(*map_ranks(whole, convert, work, "discretizing"), strict=True)
-    lists = _Lists(*map(np.concatenate, zip(*parts, strict=True)))
-    features = lists.features
-    if not whole.is_sparse:
-        features = np.where(features["form"] == LISTED, features, _survey(lines.T, work))
-    coded = _store(features, lines.T, lists, groups, order, classes.n_classes, work)
-    return levels(coded, join_points(list(numbers)), np.concatenate(trends))
+    def convert(ranks: Ranks, columns: np.ndarray) -> tuple[_Lists, Points]:
+        cuts = cutter.cut(ranks) if isinstance(cutter, Rule) else cutter.select(columns)
+        converted = _convert(ranks, cuts, own := np.empty((len(columns), lines.shape[1]), np.uint8))
+        lines[columns] = own
+        if len(trends):
+            trends[columns] = cuts.trends
+        return converted
+
+    left, lists, numbers = np.flatnonzero(n_levels == 0), None, _level_numbers(n_levels)
+    parts = map_ranks_of(whole, left, convert, work)
+    features = np.zeros(len(lines), FEATURE) if whole.is_sparse else _survey(lines.T, work)
+    if parts:
+        numbers = replace_points(numbers, left, join_points([own for _, own in parts]))
+        lists = _Lists(*map(np.concatenate, zip(*(own for own, _ in parts), strict=True)))
+        features[left[lists.listed]] = lists.features
+    return levels(_store(features, lines.T, lists, groups, order, classes.n_classes, work), numbers, trends)
+
+
+def _level_numbers(n_levels: np.ndarray) -> Points:
+    return Points(spans(np.zeros_like(n_levels), n_levels).astype(np.float64), starts(n_levels))
 
 
 def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Points]:
     """Write a chunk's levels to `lines`, and list the columns that are sparse or have too many levels for a byte."""
     binned = against(ranks, cuts.points, np.where(cuts.as_is, AS_IS, BY_INTERVAL))
     n_values, has_missing = binned.columns["n_values"], binned.columns["has_missing"]
-    start = starts(n_values)
-    numbers = spans(np.zeros_like(n_values), n_values).astype(np.float64)
+    numbers, start = _level_numbers(n_values)
     kept = n_values * cuts.as_is
     numbers[spans(start[:-1], kept)] = ranks.values[spans(ranks.columns["value_start"], kept)]
-    features, listed = np.zeros(len(has_missing), FEATURE), (n_values >= MISSING_BYTE) | (lines.size == 0)
+    listed = (n_values >= MISSING_BYTE) | (lines.size == 0)
+    features = np.zeros(np.count_nonzero(listed), FEATURE)
     if lines.size:
         spell_out(binned, lines)
         if has_missing.any():
             lines[(lines == n_values[:, None]) & has_missing[:, None]] = MISSING_BYTE
     if not listed.any():
-        return _Lists(features, np.empty(0, np.int64), np.empty(0, np.int64)), Points(numbers, start)
+        return _Lists(listed, features, np.empty(0, np.int64), np.empty(0, np.int64)), Points(numbers, start)
 
     background = np.maximum(binned.columns["default"], 0)
     rows, columns, codes = listed_entries(binned, background)
@@ -107,12 +119,10 @@ def _convert(ranks: Ranks, cuts: Cuts, lines: np.ndarray) -> tuple[_Lists, Point
     # The unlisted code changes places with 0.
     swapped = start[:-1][listed & (background < n_values)], (start[:-1] + background)[listed & (background < n_values)]
     numbers[swapped[0]], numbers[swapped[1]] = numbers[swapped[1]], numbers[swapped[0]]
-    features["form"], features["size"] = listed * LISTED, np.bincount(columns, minlength=len(has_missing))
-    features["levels"], features["missing_level"] = (
-        n_values + has_missing,
-        np.where(has_missing, n_values * (background != n_values), -1),
-    )
-    return _Lists(features, rows, np.where(codes == 0, background[columns], codes)), Points(numbers, start)
+    features["form"], features["size"] = LISTED, np.bincount(columns, minlength=len(listed))[listed]
+    features["levels"] = (n_values + has_missing)[listed]
+    features["missing_level"] = np.where(has_missing, n_values * (background != n_values), -1)[listed]
+    return _Lists(listed, features, rows, np.where(codes == 0, background[columns], codes)), Points(numbers, start)
 
 
 def _survey(matrix: np.ndarray, work: Work) -> np.ndarray:
@@ -191,10 +201,11 @@ def _pack(coded: Coded, matrix: np.ndarray, order: np.ndarray, work: Work) -> No
         kernels.pack_rows(coded, matrix, order, start, stop, kernels.new_tile())
 
     def by_columns(start: int, stop: int) -> None:
-        space = np.empty(n_rows, np.uint8)
-        for first in range(start, stop, 64):
-            own = which[first : min(first + 64, stop)]
-            kernels.pack_columns(coded, np.ascontiguousarray(matrix[:, own].T), own, order, space)
+        space, width = np.empty(64 * coded.planes.shape[1], np.uint8), 64 if across else stop - start
+        for first in range(start, stop, width):
+            own = which[first : min(first + width, stop)]
+            lines = matrix.T[own[0] : own[-1] + 1] if own[-1] - own[0] < len(own) else matrix.T[own]
+            kernels.pack_columns(coded, read_only(np.ascontiguousarray(lines)), own, order, space)
 
     if across and coded.planes.size:
         work.run(by_rows, coded.planes.shape[1], 4 * len(coded.planes), "encoding")

@@ -193,10 +193,10 @@ class Selector(SelectorMixin, TableEstimator):
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if is_other_frame(given) and output != "pandas":
             return take_columns(given, columns)
-        plain = output == "default" and all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(X.dtypes))
+        plain = output == "default" and all(isinstance(own, np.dtype) and own.kind in "iuf" for own in X.dtypes)
         if places is not None and self._schema.categories:  # as with the whole frame, whose text may have been dropped
             plain = False
-        return X.iloc[:, columns].to_numpy() if plain else X.iloc[:, columns]
+        return X.take(columns, axis=1).to_numpy() if plain else X.take(columns, axis=1)
 
     def _places_among_kept(self, X: Any, kept: np.ndarray) -> np.ndarray | None:
         """If X is a frame of the kept columns alone, in any order, return where each of them is."""

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from featsift.table.columns import encode_columns
-from featsift.table.frames import EXACT_INTEGERS, anndata_values, is_anndata, is_other_frame, is_sparse_frame, to_pandas
+from featsift.table.frames import EXACT_INTEGERS, anndata_values, are_sparse, is_anndata, is_other_frame, to_pandas
 from featsift.table.store import Block, Schema, Table
 
 MOST_ROWS = 2**31 - 1
@@ -74,13 +74,14 @@ def as_container(X: Any) -> Any:
 def _encode(data: Any, like: Schema | None) -> Table:
     n_rows, n_columns = data.shape
     labels = data.columns if isinstance(data, pd.DataFrame) else None
-    if labels is not None and is_sparse_frame(data) and not (like and like.categories):
+    kinds = [] if labels is None else data.dtypes.tolist()
+    if kinds and are_sparse(kinds) and not (like and like.categories):
         data = data.sparse.to_coo()
     none = np.zeros(n_columns, bool)
     schema = like or Schema(none, np.zeros(n_columns, np.int64), ~none, {}, labels)
     if isinstance(data, pd.DataFrame) or data.dtype.kind not in "biuf":
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
-        blocks = _frame_blocks(frame, schema, learn=like is None)
+        blocks = _frame_blocks(frame, kinds or frame.dtypes.tolist(), schema, learn=like is None)
     else:
         if data.dtype.kind == "b" and like is None:
             schema.categorical[:] = True
@@ -98,21 +99,23 @@ def _canonical(matrix: Any) -> sparse.csc_array:
     return columns
 
 
-def _frame_blocks(frame: pd.DataFrame, schema: Schema, learn: bool) -> list[Block]:
+def _frame_blocks(frame: pd.DataFrame, kinds: list[Any], schema: Schema, learn: bool) -> list[Block]:
     """Encode a frame. With `learn`, fill in the schema on the way."""
     plain, other = defaultdict(list), []
-    for j, kind in enumerate(frame.dtypes.tolist()):
+    for j, kind in enumerate(kinds):
         if isinstance(kind, np.dtype) and kind.kind in "biuf" and j not in schema.categories:
             plain[kind].append(j)
         else:
             other.append(j)
     blocks = []
     for kind, columns in plain.items():
-        part = frame if len(columns) == frame.shape[1] else frame.iloc[:, columns]
+        part = frame if len(columns) == frame.shape[1] else frame.take(columns, axis=1)
         blocks.append(Block(np.array(columns), part.to_numpy(), False))
         if learn and kind.kind == "b":
             schema.categorical[columns] = True
-    lines = encode_columns(frame if len(other) == frame.shape[1] else frame.iloc[:, other], other, schema, learn)
+    if not other:
+        return blocks
+    lines = encode_columns(frame if len(other) == frame.shape[1] else frame.take(other, axis=1), other, schema, learn)
     for coded in (True, False):
         if own := [j for j in other if (j in schema.categories) == coded]:
             blocks.append(Block(np.array(own), np.stack([lines[j] for j in own]).T, coded))

@@ -50,12 +50,12 @@ class TableEstimator(BaseEstimator):
         labels = table.schema.labels
         self._schema, self.n_features_in_ = table.schema, table.shape[1]
         self.__dict__.pop("feature_names_in_", None)
-        if isinstance(X, pd.DataFrame):
-            if not X.columns.is_unique:
-                raise ValueError(f"Two columns are named {X.columns[X.columns.duplicated()][0]!r}.")
-            validate_data(self, X, skip_check_array=True)
-        elif labels is not None and labels.inferred_type == "string":
+        if isinstance(X, pd.DataFrame) and not X.columns.is_unique:
+            raise ValueError(f"Two columns are named {X.columns[X.columns.duplicated()][0]!r}.")
+        if labels is not None and labels.inferred_type == "string":
             self.feature_names_in_ = table.names
+        elif isinstance(X, pd.DataFrame):
+            validate_data(self, X, skip_check_array=True)  # refuses names of which only some are text
         return table
 
     def _fit_data(self, X: Any, y: Any) -> tuple[Table, Target]:
@@ -79,6 +79,8 @@ class TableEstimator(BaseEstimator):
     def _check_columns(self, X: Any) -> Any:
         """Return new rows as a container, after checking that they have the fitted columns."""
         X = as_container(X)
+        if isinstance(X, pd.DataFrame) and X.columns.equals(self._schema.labels):
+            return X
         if not isinstance(X, Table):
             validate_data(self, X, reset=False, skip_check_array=True)
         elif X.schema is not self._schema and not np.array_equal(X.names, self._schema.names):

@@ -1,6 +1,7 @@
 """Other libraries' containers as pandas, and pandas' rarer column types as the usual ones."""
 
 import sys
+from collections.abc import Iterable
 from datetime import time
 from typing import Any
 
@@ -66,11 +67,9 @@ def _polars_values(column: Any) -> Any:
     return column.to_numpy()
 
 
-def is_sparse_frame(frame: pd.DataFrame) -> bool:
-    """Whether every column is sparse, and leaves out zeros."""
-    if not isinstance(frame.dtypes.iloc[0], pd.SparseDtype):
-        return False
-    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in set(frame.dtypes))
+def are_sparse(dtypes: Iterable[Any]) -> bool:
+    """Whether all of a frame's columns are sparse, and leave out zeros."""
+    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in dtypes)
 
 
 def is_anndata(X: Any) -> bool:

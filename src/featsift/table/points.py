@@ -24,6 +24,19 @@ def join_points(parts: list[Points]) -> Points:
     return Points(np.concatenate([part.values for part in parts]), starts(sizes))
 
 
+def select_points(points: Points, columns: np.ndarray) -> Points:
+    sizes = np.diff(points.start)[columns]
+    return Points(points.values[spans(points.start[columns], sizes)], starts(sizes))
+
+
+def replace_points(points: Points, columns: np.ndarray, others: Points) -> Points:
+    """Return the points with `others` in the place of some columns'."""
+    n_columns = len(points.start) - 1
+    places = np.arange(n_columns)
+    places[columns] = n_columns + np.arange(len(columns))
+    return others if len(columns) == n_columns else select_points(join_points([points, others]), places)
+
+
 def merge_points(first: Points, second: Points) -> Points:
     """Combine the points of the same columns, where each column has points in at most one of the two."""
     start = starts(np.diff(first.start) + np.diff(second.start))

@@ -6,16 +6,17 @@ from typing import TypeVar
 import numpy as np
 
 from featsift.kernels import ranks as kernels
-from featsift.kernels.basics import starts
-from featsift.kernels.counting.coded import MISSING_BYTE, to_bytes
+from featsift.kernels.basics import MISSING_BYTE, starts
+from featsift.kernels.counting.coded import to_bytes
 from featsift.kernels.ranks import BY_INTERVAL, COLUMN, Points, Ranks, assemble
+from featsift.kernels.sorting.keys import MOST_ROWS_IN_32_BITS, read_orders, write_keys
 from featsift.kernels.work import Work
 from featsift.table.store import Table
 
 T = TypeVar("T")
 
 CHUNK_CELLS = 1 << 17  # columns are ranked a few at a time, in cache and without a copy of the whole table
-CELL_NS = 20
+CELL_NS = 15
 MOST_COUNTS = 1 << 30
 MOST_KEPT_VALUES = 1 << 17  # for a column of `compact_ranks`
 
@@ -58,7 +59,7 @@ def _rank(table: Table, start: int, stop: int) -> Ranks:
         if listed:
             sizes = columns["size"][unsorted]
             owner = np.repeat(starts(sizes)[:-1], sizes)
-            orders = np.lexsort((data[np.repeat(unsorted, columns["size"])], owner)) - owner
+            orders = (np.lexsort((data[np.repeat(unsorted, columns["size"])], owner)) - owner).astype(np.uint32)
         else:
             lines = data.reshape(-1, n_rows)
             orders = _argsort(lines if unsorted.all() else lines[unsorted]).ravel()
@@ -69,32 +70,52 @@ def _rank(table: Table, start: int, stop: int) -> Ranks:
 
 
 def _argsort(lines: np.ndarray) -> np.ndarray:
-    """Sort each line, missing values last: as infinity, which cannot occur, since NaN slows NumPy's sort."""
-    has_missing = np.isnan(lines)
-    return (np.where(has_missing, np.inf, lines) if has_missing.any() else lines).argsort(axis=1)
+    """Return uint32 [column, place]: the rows that sort each line, missing values last."""
+    n_rows = lines.shape[1]
+    keys = np.empty(lines.shape, np.int32 if n_rows <= MOST_ROWS_IN_32_BITS else np.int64)
+    row_bits, orders = (n_rows - 1).bit_length(), np.empty(lines.shape, np.uint32)
+    write_keys(lines, row_bits, keys)
+    keys.sort(axis=1)
+    read_orders(keys, row_bits, lines, orders)
+    return orders
 
 
-def _chunks(table: Table) -> list[tuple[int, int]]:
+def column_chunks(table: Table) -> list[tuple[int, int]]:
+    """Return the start and stop of a few columns at a time, which fit in the processor's cache."""
     n_rows, n_columns = table.shape
     width = n_columns if table.is_sparse else max(1, CHUNK_CELLS // n_rows)
     return [(start, min(start + width, n_columns)) for start in range(0, n_columns, width)]
 
 
 def _map_chunks(table: Table, chunks: list, task: Callable[[Ranks, int], T], work: Work, label: str) -> list[T]:
+    # Once it has freed a large block, glibc keeps one chunk's memory for the next, which saves a third of the time.
+    np.empty(1 << 24, np.uint8)
     chunk_ns = CELL_NS * (chunks[0][1] - chunks[0][0]) * table.n_rows
     return work.each(lambda k: task(_rank(table, *chunks[k]), chunks[k][0]), len(chunks), chunk_ns, label)
 
 
 def map_ranks(table: Table, task: Callable[[Ranks, int], T], work: Work, label: str = "sorting") -> list[T]:
     """Call `task(ranks, first column)` on consecutive chunks of columns, and return the results in order."""
-    chunks = _chunks(table)
+    chunks = column_chunks(table)
     return [task(rank_table(table, work), 0)] if len(chunks) == 1 else _map_chunks(table, chunks, task, work, label)
+
+
+def map_ranks_of(table: Table, columns: np.ndarray, task: Callable[[Ranks, np.ndarray], T], work: Work) -> list[T]:
+    """Call `task(ranks, column numbers)` on chunks of some ascending columns, and return the results in order."""
+    if len(columns) == table.shape[1]:
+        return map_ranks(table, lambda ranks, first: task(ranks, columns[first:][: len(ranks.columns)]), work)
+    width = max(1, CHUNK_CELLS // table.n_rows)
+    parts = [columns[first : first + width] for first in range(0, len(columns), width)]
+    chunk_ns = CELL_NS * min(width, len(columns)) * table.n_rows
+    return work.each(
+        lambda k: task(_rank(table.select(parts[k]), 0, len(parts[k])), parts[k]), len(parts), chunk_ns, "sorting"
+    )
 
 
 def rank_table(table: Table, work: Work) -> Ranks:
     """Return the ranks of all columns. The table keeps them."""
     if table.ranks is None:
-        chunks = _chunks(table)
+        chunks = column_chunks(table)
         table.ranks = _rank(table, *chunks[0]) if len(chunks) == 1 else _rank_in_waves(table, work, lambda ranks: ranks)
     return table.ranks
 
@@ -130,7 +151,7 @@ def distinct_values(table: Table, j: int) -> np.ndarray:
 
 def _rank_in_waves(table: Table, work: Work, reduce: Callable[[Ranks], Ranks]) -> Ranks:
     """Append a few chunks at a time to arrays that grow in place, so that the ranks are never held twice."""
-    chunks, joined = _chunks(table), [np.empty(0, kind) for kind in (COLUMN, np.uint32, np.uint32, np.float64)]
+    chunks, joined = column_chunks(table), [np.empty(0, kind) for kind in (COLUMN, np.uint32, np.uint32, np.float64)]
     wave = work.threads * max(1, 16 * CHUNK_CELLS // max(table.n_rows, CHUNK_CELLS))
     for step in work.steps(-(-len(chunks) // wave), "sorting"):
         parts = _map_chunks(table, chunks[step * wave :][:wave], lambda ranks, _: reduce(ranks)[2:], work, "sorting")

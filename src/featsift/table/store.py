@@ -31,7 +31,7 @@ class Schema:
 
     @cached_property
     def names(self) -> np.ndarray:
-        labels = [f"x{j}" for j in range(len(self.categorical))] if self.labels is None else self.labels
+        labels = [f"x{j}" for j in range(len(self.categorical))] if self.labels is None else self.labels.tolist()
         return np.array([str(label) for label in labels], dtype=object)
 
     def select(self, columns: np.ndarray) -> "Schema":

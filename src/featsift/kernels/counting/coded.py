@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsift.kernels.basics import ONE, fill, popcount
+from featsift.kernels.basics import MISSING_BYTE, fill, popcount
 from featsift.kernels.entropy import NLogN
 from featsift.kernels.jit import inline, kernel, routine
 
 PLANES, BYTES, LISTED = 0, 1, 2
 MOST_PLANES = 10  # beyond this, the pairs of planes cost more than a pass over the rows
-MISSING_BYTE = 255
 TILE = 512
+EACH_BYTE = np.uint64(0x0101010101010101)
 
 FEATURE = np.dtype(
     [
@@ -140,25 +140,32 @@ def pack_rows(coded: Coded, matrix: np.ndarray, order: np.ndarray, start: int, s
 
 @kernel
 def pack_columns(coded: Coded, lines: np.ndarray, which: np.ndarray, order: np.ndarray, space: np.ndarray) -> None:
-    """Fill the planes or codes of the columns `which`, given as `lines` [column, row]."""
+    """Fill the planes or codes of the columns `which`, given as `lines` [column, row].
+
+    `space` has 64 bytes for each word of a plane.
+    """
     for k in range(len(which)):
         feature, line = coded.features[which[k]], lines[k]
         if feature.form == LISTED:
             continue
-        codes, shift = coded.codes[feature.start] if feature.form == BYTES else space, feature.missing_level == 0
-        for i in range(len(order)):
-            codes[i] = line[order[i]] + shift
+        shift = feature.missing_level == 0
         if feature.form == BYTES:
+            codes = coded.codes[feature.start]
+            for i in range(len(order)):
+                codes[i] = line[order[i]] + shift
             continue
         for group in range(coded.bounds.shape[1] - 1):
-            own = codes[coded.bounds[0, group] : coded.bounds[0, group + 1]]
-            for level in range(1, feature.levels):
-                plane = coded.planes[feature.start + level - 1, coded.bounds[1, group] :]
-                for word in range((len(own) + 63) // 64):
-                    part, bits = own[64 * word : 64 * word + 64], np.uint64(0)
-                    for i in range(len(part)):
-                        bits |= (ONE if part[i] == level else np.uint64(0)) << np.uint64(i)
-                    plane[word] = bits
+            own = order[coded.bounds[0, group] : coded.bounds[0, group + 1]]
+            padded = space[64 * coded.bounds[1, group] : 64 * coded.bounds[1, group + 1]]
+            for i in range(len(own)):
+                padded[i] = line[own[i]] + shift
+            fill(padded[len(own) :], 0)
+        eights = space.view(np.uint64)
+        for level in range(1, feature.levels):
+            plane, wanted = coded.planes[feature.start + level - 1].view(np.uint8), np.uint64(level) * EACH_BYTE
+            for i in range(len(plane)):  # a byte that is not 0 carries into its top bit, and a product gathers those
+                unequal = ((eights[i] ^ wanted) + np.uint64(0x7F) * EACH_BYTE) >> np.uint64(7)
+                plane[i] = (~unequal & EACH_BYTE) * np.uint64(0x0102040810204080) >> np.uint64(56)
 
 
 @kernel

@@ -13,11 +13,23 @@ from featsift.kernels.tally import Sample, Tally, tally
 # What a numeric column says about the class before it is cut.
 TREND = np.dtype(
     [
-        ("statistic", "f8"),  # Kruskal and Wallis's H
+        ("statistic", "f8"),  # Kruskal and Wallis's H: of its values, or of its bins if `weigh_bins` finds those weak
         ("margin", "f8"),  # the distance between the values on each side of its best cut, as a share of its range
-        ("fingerprint", "u8"),  # a hash of its ranks; 0 for a column that is constant, or is not to be cut
+        ("fingerprint", "u8"),  # a hash of its ranks; 1 if its bins are weak; 0 if it is constant, or is not to be cut
     ]
 )
+STRONG_BITS = 0.05  # what strong bins tell at the least; for a rare class, as a share of its entropy
+
+
+class Binning(NamedTuple):
+    """What decides equal-frequency bins, beside the values."""
+
+    most_values_as_is: int
+    least_statistic: float  # of bins that are strong
+    least_trend: float  # of a column whose best cut may replace the nearest edge
+    least_saving: float  # in bits, of such a cut
+    table: NLogN
+    counts: np.ndarray  # int64 scratch [bin, class], with a last line for missing values
 
 
 class CutSpace(NamedTuple):
@@ -119,7 +131,7 @@ def _margin(values: np.ndarray, entries: np.ndarray, position: int) -> float:
 def fingerprint_ranks(ranks: Ranks, which: np.ndarray, weights: np.ndarray, trends: np.ndarray) -> None:
     """Hash the ranks of the columns marked `which`, as Σ weight × rank. `weights` is by row, and then their sum."""
     for j in range(len(ranks.columns)):
-        if not which[j] or ranks.columns[j].n_values < 2:
+        if not which[j] or ranks.columns[j].n_values < 2 or trends[j].fingerprint:
             continue
         codes, default, total = codes_of(ranks, j), ranks.columns[j].default, np.uint64(0)
         if default < 0:
@@ -172,51 +184,101 @@ def mdl_cuts(
             depth -= 1
 
 
+@inline
+def cut_below_run(first: float, stop: float, n_known: float, quantile: int, n_bins: int) -> bool:
+    """Whether a quantile among the equal values `first:stop` is cut below them: the nearer end, the lower on a tie."""
+    return stop == n_known or (first > 0 and (first + stop) * n_bins >= 2 * quantile * n_known)
+
+
+@routine
+def weigh_bins(n_bins: int, binning: Binning) -> tuple[float, bool]:
+    """Return Kruskal and Wallis's H of the first bins in `binning.counts`, and whether they are strong.
+
+    Only a column with strong bins is worth sorting, for the exact H and for its best cut.
+    """
+    counts, f = binning.counts, binning.table.of
+    n_known, sizes, told = 0, counts[n_bins], 0  # the line after the bins is free
+    fill(sizes, 0)
+    for level in range(n_bins):
+        for label in range(len(sizes)):
+            sizes[label] += counts[level, label]
+            n_known += counts[level, label]
+            told += f[counts[level, label]]
+    below, squares, between, entropy = -n_known / 2, 0.0, 0.0, f[n_known]
+    for level in range(n_bins):
+        size = 0
+        for label in range(len(sizes)):
+            size += counts[level, label]
+        squares, below, told = squares + size * (below + size / 2) ** 2, below + size, told - f[size]
+        for label in range(len(sizes)):
+            counts[level, label] *= np.int64(2 * below - size)  # twice the sum of its ranks, counted from their mean
+    for label in range(len(sizes)):
+        rank_sum = 0.0
+        for level in range(n_bins):
+            rank_sum += counts[level, label] / 2
+        between, entropy = between + rank_sum**2 / max(sizes[label], 1), entropy - f[sizes[label]]
+    statistic, unit = (n_known - 1) * between / squares if squares > 0 else 0.0, binning.table.unit
+    tells_much = (told + entropy) * unit >= STRONG_BITS * min(entropy * unit, n_known)
+    return statistic, tells_much and statistic > binning.least_statistic
+
+
+@routine
+def _find_edges(values: np.ndarray, entries: np.ndarray, n_known: float, edges: np.ndarray) -> None:
+    """Write, for each quantile, the number of entries below the nearest place between two distinct values."""
+    below, last, last_below, quantile, n_bins = 0.0, 0, 0.0, 1, len(edges) + 1
+    for i in range(1, len(entries) + 1):
+        below += entries[i - 1].weight
+        if i < len(entries) and not apart(values[entries[i - 1].code], values[entries[i].code]):
+            continue
+        while quantile < n_bins and below * n_bins >= quantile * n_known:
+            edges[quantile - 1] = last if cut_below_run(last_below, below, n_known, quantile, n_bins) else i
+            quantile += 1
+        last, last_below = i, below
+
+
+@routine
+def _count_bins(entries: np.ndarray, edges: np.ndarray, binning: Binning) -> int:
+    """Fill in `binning.counts`, and return the number of bins."""
+    start = n_bins = 0
+    for k in range(len(edges) + 1):
+        stop = edges[k] if k < len(edges) else len(entries)
+        if stop > start:
+            _side(entries[start:stop], binning.counts[n_bins], binning.table)
+            start, n_bins = stop, n_bins + 1
+    return n_bins
+
+
 @kernel
 def quantile_cuts(
-    ranks: Ranks,
-    sample: Sample,
-    which: np.ndarray,
-    n_bins: int,
-    least: tuple[float, float],
-    table: NLogN,
-    space: CutSpace,
-    out: Found,
+    ranks: Ranks, sample: Sample, which: np.ndarray, binning: Binning, space: CutSpace, out: Found
 ) -> None:
     """Cut the columns marked `which` between the distinct values nearest to each quantile, the lower on a tie.
 
-    If a column's trend and the bits that its best MDL cut saves pass `least`, that cut replaces the nearest one.
+    If a column's bins are strong, and its trend and its best MDL cut are clear, that cut replaces the nearest one.
     """
-    (least_trend, least_saving), cuts, n_cuts, done = least, out.cuts, out.n_cuts, 0
+    n_bins, done = len(binning.counts) - 1, 0
     for j in range(len(ranks.columns)):
         if not which[j]:
             continue
-        values = values_of(ranks, j)
+        values, edges, n_known = values_of(ranks, j), space.pending[: n_bins - 1], 0.0
         entries = space.tally.entries[: tally(ranks, j, sample, space.tally)]
-        n_known, best, replaced = 0.0, 0, 0
         for size in space.tally.known:
             n_known += size
+        _find_edges(values, entries, n_known, edges)
         if len(out.trends):
             trend = out.trends[j]
-            trend.statistic = _kruskal_wallis(entries, space.tally.known, space.rank_sums)
-            if trend.statistic > least_trend:
-                best, saving = _best_cut(entries, True, table, space.counts)
+            trend.statistic, is_strong = weigh_bins(_count_bins(entries, edges, binning), binning)
+            trend.fingerprint = not is_strong
+            if is_strong:
+                trend.statistic = _kruskal_wallis(entries, space.tally.known, space.rank_sums)
+            if is_strong and trend.statistic > binning.least_trend:
+                best, saving = _best_cut(entries, True, binning.table, space.counts)
                 trend.margin = _margin(values, entries, best)
-                if saving > least_saving:
-                    n_below = _side(entries[:best], space.counts[0], table)[0]
-                    replaced = min(max(int(n_below * n_bins / n_known + 0.5), 1), n_bins - 1)
-        below, last, last_below, taken, quantile = 0.0, 0, 0.0, 0, 1
-        for i in range(1, len(entries) + 1):
-            below += entries[i - 1].weight
-            at_end = i == len(entries)
-            if not at_end and not apart(values[entries[i - 1].code], values[entries[i].code]):
-                continue
-            while quantile < n_bins and below * n_bins >= quantile * n_known:
-                earlier = at_end or (last > 0 and (below + last_below) * n_bins >= 2 * quantile * n_known)
-                chosen = best if quantile == replaced else last if earlier else i
-                if chosen > taken:
-                    cuts[done], taken = _midpoint(values, entries, chosen), chosen
-                    done += 1
-                    n_cuts[j] += 1
-                quantile += 1
-            last, last_below = i, below
+                if saving > binning.least_saving:
+                    n_below = _side(entries[:best], space.counts[0], binning.table)[0]
+                    edges[min(max(int(n_below * n_bins / n_known + 0.5), 1), n_bins - 1) - 1] = best
+        taken = 0
+        for edge in edges:
+            if edge > taken:
+                out.cuts[done], taken, done = _midpoint(values, entries, edge), edge, done + 1
+                out.n_cuts[j] += 1

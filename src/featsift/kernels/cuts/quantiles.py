@@ -1,0 +1,247 @@
+"""Equal-frequency bins of dense columns, without a sort.
+
+Each value gets one of 255 buckets of equal width, and only a bucket that holds a quantile is searched. The bins are
+those that `points.quantile_cuts` finds from ranks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsift.kernels.basics import MISSING_BYTE, TIE, fill
+from featsift.kernels.cuts.points import Binning, cut_below_run, weigh_bins
+from featsift.kernels.jit import inline, kernel, routine
+from featsift.kernels.ranks import Points, apart
+
+N_SAMPLED = 16  # values whose range the buckets span. The first and the last bucket also take what lies beyond
+OFFSET = 0.381966  # in buckets, so that no round number, which may have near ties, is on an edge
+EDGE = np.dtype([("bucket", "i8"), ("threshold", "f8")])  # values above the threshold are above the edge
+
+
+class Columns(NamedTuple):
+    matrix: np.ndarray  # [row, column] if `across`, and otherwise [column, row]
+    across: bool
+    places: np.ndarray  # by column: its place in the result, or -1 to pass over it
+
+
+class Space(NamedTuple):
+    scales: np.ndarray  # [(origin, scale), column of a tile]
+    words: np.ndarray  # uint64, by column of a tile: the buckets of eight rows
+    buckets: np.ndarray  # uint64 [column of a tile, row // 8]: likewise
+    bounds: np.ndarray  # uint32: where each bucket's values would start if they were sorted, and where the last ends
+    filled: np.ndarray  # uint32, by bucket: where its next value goes
+    wanted: np.ndarray  # uint8, by bucket: whether it holds a quantile
+    rows: np.ndarray  # uint32: those of the wanted buckets
+    values: np.ndarray  # of the wanted buckets, within their bounds
+    edges: np.ndarray  # EDGE
+
+
+class Binned(NamedTuple):
+    levels: np.ndarray  # uint8 [column, row]
+    n_levels: np.ndarray  # 0 for a column that is left to be sorted
+    statistics: np.ndarray  # as `weigh_bins` gives them; empty if the labels are not to be read
+
+
+def new_space(n_rows: int, n_bins: int) -> Space:
+    width = int(np.clip((1 << 21) // n_rows, 8, 64))
+    return Space(
+        np.empty((2, width)),
+        np.empty(width, np.uint64),
+        np.empty((width, -(-n_rows // 8)), np.uint64),
+        np.zeros(MISSING_BYTE + 2, np.uint32),
+        np.empty(MISSING_BYTE, np.uint32),
+        np.zeros(MISSING_BYTE + 1, np.uint8),
+        np.empty(n_rows + 1, np.uint32),
+        np.empty(n_rows),
+        np.empty(n_bins - 1, EDGE),
+    )
+
+
+@inline
+def _value(columns: Columns, row: int, j: int) -> float:
+    row, j = np.uint64(row), np.uint64(j)
+    return np.float64(columns.matrix[row, j] if columns.across else columns.matrix[j, row])
+
+
+@inline
+def _bucket(value: float, origin: float, scale: float) -> np.int32:
+    place = (np.float64(value) - origin) * scale + OFFSET
+    place = place if place > 0 else 0.0
+    place = place if place < MISSING_BYTE - 1 else MISSING_BYTE - 1.0
+    return np.int32(place if value == value else float(MISSING_BYTE))
+
+
+@routine
+def _find_buckets(columns: Columns, first: int, width: int, n_rows: int, space: Space) -> None:
+    """Fill in the buckets of a tile of columns. Reading across, eight rows of a column are written as one word."""
+    origins, scales, words = space.scales[0], space.scales[1], space.words[:width]
+    for j in range(width):
+        low, high = np.inf, -np.inf
+        for row in range(0, n_rows, max(n_rows // N_SAMPLED, 1)):
+            value = _value(columns, row, first + j)
+            low, high = value if value < low else low, value if value > high else high
+        origins[j], scales[j] = low, min((MISSING_BYTE - 1) / (high - low), 1e300)
+    for j in range(0 if columns.across else width):
+        line, buckets, origin, scale = columns.matrix[first + j], space.buckets[j].view(np.uint8), origins[j], scales[j]
+        for row in range(n_rows):
+            buckets[row] = _bucket(line[row], origin, scale)
+    for row in range(0, n_rows if columns.across else 0, 8):
+        fill(words, 0)
+        for k in range(min(8, n_rows - row)):
+            line = columns.matrix[row + k, first:]
+            for j in range(width):
+                words[j] |= np.uint64(np.uint32(_bucket(line[j], origins[j], scales[j]))) << np.uint64(8 * k)
+        for j in range(width):
+            space.buckets[j, np.uint64(row >> 3)] = words[j]
+
+
+@inline
+def _count_buckets(buckets: np.ndarray, bounds: np.ndarray) -> int:
+    """Fill in `bounds`, and return how many buckets have a known value."""
+    ends, n_used, total = bounds[1:], 0, np.uint32(0)
+    fill(ends, 0)
+    for row in range(len(buckets)):
+        ends[buckets[row]] += 1
+    for bucket in range(MISSING_BYTE):
+        n_used += ends[bucket] > 0
+    for bucket in range(MISSING_BYTE):
+        ends[bucket] = total = np.uint32(total + ends[bucket])
+    return n_used
+
+
+@inline
+def _gather(columns: Columns, j: int, buckets: np.ndarray, space: Space) -> int:
+    """Find each quantile's bucket, fetch the values of those buckets, and return the number of their rows."""
+    bounds, wanted, rows, n_bins = space.bounds, space.wanted, space.rows, len(space.edges) + 1
+    for k in range(n_bins - 1):
+        place, bucket = _place_of(k + 1, bounds[MISSING_BYTE], n_bins), 0
+        for step in range(7, -1, -1):  # bisection without a branch
+            bucket += (bounds[np.uint64(bucket + (1 << step))] <= place) << step
+        space.edges[k].bucket, wanted[bucket], space.filled[bucket] = bucket, 1, bounds[bucket]
+    n_found = np.uint64(0)
+    for row in range(len(buckets)):
+        rows[n_found] = row
+        n_found += wanted[buckets[row]]
+    for row in rows[:n_found]:
+        space.values[space.filled[buckets[row]]] = _value(columns, row, j)
+        space.filled[buckets[row]] += 1
+    for k in range(n_bins - 1):
+        wanted[space.edges[k].bucket] = 0
+    return np.int64(n_found)
+
+
+@inline
+def _place_of(quantile: int, n_known: int, n_bins: int) -> int:
+    return (quantile * np.int64(n_known) - 1) // n_bins
+
+
+@inline
+def _partition(values: np.ndarray, start: int, stop: int, limit: float) -> int:
+    """Move the values below a limit to the front, without a branch, and return where they end."""
+    front = np.uint64(start)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        value = values[i]
+        values[i], values[front] = values[front], value
+        front += np.uint64(value < limit)
+    return np.int64(front)
+
+
+@inline
+def _select(values: np.ndarray, start: int, stop: int, place: int) -> float:
+    """Return the value that would be at `place` if the range were sorted, by Hoare's method."""
+    state = np.uint64(place)
+    while True:
+        state = state * np.uint64(6364136223846793005) + np.uint64(1)  # random pivots, so that no order is slow
+        pivot = values[start + np.int64((state >> np.uint64(32)) * np.uint64(stop - start) >> np.uint64(32))]
+        n_below, n_up_to = start, start
+        for i in range(np.uint64(start), np.uint64(stop)):
+            n_below, n_up_to = n_below + (values[i] < pivot), n_up_to + (values[i] <= pivot)
+        if place < n_below:
+            stop = _partition(values, start, stop, pivot)
+        elif place >= n_up_to:
+            start = _partition(values, start, stop, np.nextafter(pivot, np.inf))
+        else:
+            return pivot
+
+
+@inline
+def _find_edges(space: Space) -> int:
+    """Put the distinct edges first in `space.edges`, and return their number; or 0 if a quantile has a near tie."""
+    n_known, n_bins, n_edges, taken = np.int64(space.bounds[MISSING_BYTE]), len(space.edges) + 1, 0, 0
+    for quantile in range(1, n_bins):
+        bucket = space.edges[quantile - 1].bucket
+        start, end = np.int64(space.bounds[bucket]), np.int64(space.bounds[bucket + 1])
+        value = _select(space.values, start, end, _place_of(quantile, n_known, n_bins))
+        first, stop, n_near, own = start, start, 0, space.values[start:end]
+        for i in range(len(own)):
+            first, stop = first + (own[i] < value), stop + (own[i] <= value)
+            n_near += not apart(min(own[i], value), max(own[i], value))
+        if n_near > stop - first:
+            return 0
+        below = cut_below_run(first, stop, n_known, quantile, n_bins)
+        if (first if below else stop) > taken:
+            edge, taken, n_edges = space.edges[n_edges], first if below else stop, n_edges + 1
+            edge.bucket, edge.threshold = bucket, np.nextafter(value, -np.inf) if below else value
+    return n_edges
+
+
+@inline
+def _write_bins(
+    columns: Columns, j: int, buckets: np.ndarray, rows: np.ndarray, edges: np.ndarray, out: np.ndarray
+) -> None:
+    """Most rows' bins follow from their buckets. Those of `rows` are in a bucket with an edge."""
+    for row in range(len(out)):
+        out[row] = MISSING_BYTE if buckets[row] == MISSING_BYTE else 0
+    for k in range(len(edges)):
+        bucket = np.uint8(edges[k].bucket)
+        for row in range(len(out)):
+            out[row] += (buckets[row] > bucket) & (buckets[row] != MISSING_BYTE)
+    for row in rows:
+        value, level = _value(columns, row, j), 0
+        for k in range(len(edges)):
+            level += value > edges[k].threshold
+        out[row] = level
+
+
+@kernel
+def bin_columns(
+    columns: Columns, start: int, stop: int, labels: np.ndarray, binning: Binning, space: Space, out: Binned
+) -> None:
+    """Write the bins of the columns `start:stop`.
+
+    A column is left to be sorted if it may have few values, has a near tie at a quantile, or has strong bins.
+    """
+    n_rows, counts = len(labels), binning.counts
+    for first in range(start, stop, len(space.words)):
+        width = min(len(space.words), stop - first)
+        _find_buckets(columns, first, width, n_rows, space)
+        for j in range(first, first + width):
+            place, buckets = columns.places[j], space.buckets[j - first].view(np.uint8)[:n_rows]
+            if place < 0 or _count_buckets(buckets, space.bounds) <= binning.most_values_as_is:
+                continue
+            rows, levels = space.rows[: _gather(columns, j, buckets, space)], out.levels[place]
+            n_levels = _find_edges(space) + 1
+            if n_levels == 1:
+                continue
+            _write_bins(columns, j, buckets, rows, space.edges[: n_levels - 1], levels)
+            if len(out.statistics):
+                for level in range(n_levels + 1):
+                    fill(counts[level], 0)
+                for row in range(n_rows):
+                    counts[min(levels[row], np.uint8(n_levels)), labels[row]] += 1
+                out.statistics[place], is_strong = weigh_bins(n_levels, binning)
+                n_levels *= not is_strong
+            out.n_levels[place] = n_levels
+
+
+@kernel
+def write_intervals(lines: np.ndarray, points: Points, which: np.ndarray, levels: np.ndarray) -> None:
+    """Write, for the `lines` [column, row] marked `which`, how many cuts each value exceeds by more than rounding."""
+    for j in range(len(lines)):
+        line, out = lines[j], levels[j]
+        for row in range(len(line) if which[j] else 0):
+            out[row] = 0 if line[row] == line[row] else MISSING_BYTE
+        for k in range(points.start[j], points.start[j + 1] if which[j] else 0):
+            threshold = points.values[k] + TIE * abs(points.values[k])
+            for row in range(len(line)):
+                out[row] += line[row] > threshold

@@ -1,0 +1,1 @@
+"""Sorting rows by a column."""

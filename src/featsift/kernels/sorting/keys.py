@@ -1,0 +1,73 @@
+"""The order that sorts a column, by way of integer keys: a rounded value in the high bits, and its row in the low ones.
+
+NumPy sorts integers two to five times as fast as it finds the order of floats.
+"""
+
+import numpy as np
+
+from featsift.kernels.jit import inline, kernel, routine
+
+MOST_ROWS_IN_32_BITS = 1 << 13  # which leaves 19 bits for the value
+SHIFT = 1.5 * 2.0**52  # the low bits of a sum with this are the other term, rounded. Unlike a cast, that vectorises
+SHIFT_BITS = int(np.float64(SHIFT).view(np.int64))
+
+
+@inline
+def _known_range(line: np.ndarray) -> tuple[float, float]:
+    """Return the least and the greatest known value. Two of each are kept, so that a comparison seldom waits."""
+    low = other_low = np.inf
+    high = other_high = -np.inf
+    for i in range((len(line) + 1) // 2):
+        a, b = line[i], line[np.uint64(len(line) - 1 - i)]
+        low, other_low = a if a < low else low, b if b < other_low else other_low
+        high, other_high = a if a > high else high, b if b > other_high else other_high
+    return min(low, other_low), max(high, other_high)
+
+
+@kernel
+def write_keys(lines: np.ndarray, row_bits: int, keys: np.ndarray) -> None:
+    """Write a signed key for each value of `lines` [column, row]. Missing values get the highest."""
+    top = 2.0 ** min(8 * keys.itemsize - row_bits - 1, 50) - 1
+    for j in range(len(lines)):
+        line, own = lines[j], keys[j]
+        low, high = _known_range(line)
+        middle, scale = low / 2 + high / 2, min((top - 1) / (high / 2 - low / 2), 1e300)
+        for i in range(len(line)):
+            rounded = (line[i] - middle) * scale
+            rounded = rounded if rounded < top else top
+            rounded = rounded if rounded > -top else -top
+            own[i] = (np.float64(rounded + SHIFT).view(np.int64) - SHIFT_BITS) << row_bits | i
+
+
+@routine
+def _shell_sort(order: np.ndarray, line: np.ndarray) -> None:
+    """Sort some rows by their values. A missing value ties with all."""
+    gap = 1
+    while 3 * gap + 1 < len(order):
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, len(order)):
+            row, place = order[i], i
+            while place >= gap and line[order[place - gap]] > line[row]:
+                order[place] = order[place - gap]
+                place -= gap
+            order[place] = row
+        gap //= 3
+
+
+@kernel
+def read_orders(keys: np.ndarray, row_bits: int, lines: np.ndarray, orders: np.ndarray) -> None:
+    """Write the rows of sorted keys, and put in order those whose values were rounded to the same number."""
+    for j in range(len(lines)):
+        own, line, order, settled = keys[j], lines[j], orders[j], 0
+        for i in range(len(own)):
+            order[i] = own[i] & ((1 << row_bits) - 1)
+        for i in range(1, len(own)):
+            rounded = own[i] >> row_bits
+            if own[i - 1] >> row_bits == rounded and i >= settled and line[order[i - 1]] > line[order[i]]:
+                first, settled = i - 1, i + 1
+                while first > 0 and own[first - 1] >> row_bits == rounded:
+                    first -= 1
+                while settled < len(own) and own[settled] >> row_bits == rounded:
+                    settled += 1
+                _shell_sort(order[first:settled], line)
