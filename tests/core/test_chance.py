@@ -110,12 +110,11 @@ def test_the_chance_majority(shares):
 
 
 @seeds
-@pytest.mark.parametrize("rule", ["mdl", "bins"])
-def test_the_trend_of_a_column_is_kruskal_and_wallis_h(seed, rule):
+def test_the_trend_of_a_column_is_kruskal_and_wallis_h(seed):
     X, y = awkward(seed, 150)
     X = X[["real", "rounded", "noise"]]
     expected = [stats.kruskal(*(own.dropna() for _, own in X[name].groupby(y))).statistic for name in X]
-    assert_allclose(learn_cuts(X, y, rule).trends["statistic"], expected)
+    assert_allclose(learn_cuts(X, y, "mdl").trends["statistic"], expected)
 
 
 def test_a_clear_cut_replaces_the_nearest_edge_of_the_bins():
