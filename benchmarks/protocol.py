@@ -2,10 +2,13 @@
 
 import io
 import subprocess
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import featsift as fs
@@ -18,7 +21,7 @@ from featsift.datasets.catalogue import CATALOGUE
 from featsift.datasets.download import fetch, fetch_all
 from featsift.evaluation.cells import clock
 
-TARGET = 20
+TARGETS = {"through compare": 50, "with RankCV on DataFrames": 25}
 SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
 SELECTORS = {  # in the order, and under the names, of the driver's
     "none": None,
@@ -38,13 +41,29 @@ STUDY = {
 }
 
 
-def ours(name):
+def by_compare(name):
     """Processor seconds and mean accuracy, through `compare` on one worker."""
     data, start = load(name), clock()
     results = fs.compare(
         {name: data}, selectors=SELECTORS, learners={"NB": "NaiveBayes", "C4.5": "C45"}, workers=1, **STUDY
     )
     return clock() - start, 100 * results.scores["score"].mean()
+
+
+def by_hand(name):
+    """The same, as scikit-learn's users would write it: a pipeline for each pair, fitted to a DataFrame's rows."""
+    data, start, scores = load(name), clock(), []
+    folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(data.X, data.y))
+    for learner in (fs.NaiveBayes(n_jobs=1), fs.C45(n_jobs=1)):
+        rankers = [fs.InfoGain(), fs.ReliefF(n_probes=250, random_state=0), fs.Consistency(), fs.PrincipalComponents()]
+        selectors = [
+            fs.RankCV(own, learner, as_published=True, n_jobs=1) for own in [*rankers, fs.CFS(), fs.Wrapper(learner)]
+        ]
+        for model in [learner, *(make_pipeline(selector, learner) for selector in selectors)]:
+            for train, test in folds:
+                model.fit(data.X.iloc[train], data.y.iloc[train])
+                scores.append(np.mean(model.predict(data.X.iloc[test]) == data.y.to_numpy()[test]))
+    return clock() - start, 100 * np.mean(scores)
 
 
 def weka(names):
@@ -72,23 +91,27 @@ def run(options):
     absent = fetch_all(names)
     names = [name for name in names if name not in absent]
     stem = "protocol-haswell" if options.haswell else "protocol"
-    report, remembered = Report(stem, "Set", "Ours", "Weka", "Ratio", "Our accuracy", "Weka's"), Remembered()
+    report = Report(stem, "Set", "Weka", *(f"Ours, {way}" for way in TARGETS), "Accuracies, in that order")
+    remembered = Remembered()
     if to_time := [name for name in names if not options.ours_only or f"protocol {name}" not in remembered]:
         for name, result in weka(to_time).items():
             remembered[f"protocol {name}"] = result
 
-    def show(label, seconds, accuracy, theirs, their_accuracy):
-        times = duration(seconds), duration(theirs), f"{theirs / seconds:.1f}×"
-        report.row(label, *times, f"{accuracy:.1f}", f"{their_accuracy:.1f}")
+    def show(label, results):
+        (theirs, *ours), accuracies = np.transpose(results)
+        times = (f"{duration(seconds)}: {theirs / seconds:.1f}×" for seconds in ours)
+        report.row(label, duration(theirs), *times, ", ".join(f"{accuracy:.1f}" for accuracy in accuracies))
 
     rows = {}
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # some classes have fewer rows than folds
+        for way in (by_compare, by_hand):
+            way("labor")  # imports, and loads the kernels
         for name in names:
-            rows[name] = (*ours(name), *remembered[f"protocol {name}"])
-            show(name, *rows[name])
-    seconds, accuracy, theirs, their_accuracy = np.reshape(list(rows.values()), (-1, 4)).T
-    show(f"All {len(rows)}", seconds.sum(), accuracy.mean(), theirs.sum(), their_accuracy.mean())
-    report.say(f"\nThe target is {TARGET}×." + (f" Absent: {', '.join(absent)}." if absent else ""))
-    differing = [name for name, row in rows.items() if abs(row[1] - row[3]) > leeway(name)]
+            rows[name] = np.array([remembered[f"protocol {name}"], by_compare(name), by_hand(name)])
+            show(name, rows[name])
+    show(f"All {len(rows)}", sum(rows.values()) / [1, len(rows)])
+    targets = ", and ".join(f"{target}× {way}" for way, target in TARGETS.items())
+    report.say(f"\nThe targets are {targets}." + (f" Absent: {', '.join(absent)}." if absent else ""))
+    differing = [name for name, row in rows.items() if np.abs(row[1:, 1] - row[0, 1]).max() > leeway(name)]
     report.say(f"Accuracies differ on {', '.join(differing)}." if differing else "The accuracies agree on every set.")
     return int(bool(differing))
