@@ -20,6 +20,9 @@ CELL_NS = 15
 MOST_COUNTS = 1 << 30
 MOST_KEPT_VALUES = 1 << 17  # for a column of `compact_ranks`
 
+# Once it has freed a large block, glibc keeps one chunk's memory for the next, which saves a third of the time.
+np.empty(1 << 24, np.uint8)
+
 
 def refuse_huge_counts(n_categories: int, n_classes: int) -> None:
     """Stop before a count for every category and class exhausts the memory."""
@@ -88,8 +91,6 @@ def column_chunks(table: Table) -> list[tuple[int, int]]:
 
 
 def _map_chunks(table: Table, chunks: list, task: Callable[[Ranks, int], T], work: Work, label: str) -> list[T]:
-    # Once it has freed a large block, glibc keeps one chunk's memory for the next, which saves a third of the time.
-    np.empty(1 << 24, np.uint8)
     chunk_ns = CELL_NS * (chunks[0][1] - chunks[0][0]) * table.n_rows
     return work.each(lambda k: task(_rank(table, *chunks[k]), chunks[k][0]), len(chunks), chunk_ns, label)
 
