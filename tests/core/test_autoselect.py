@@ -112,6 +112,13 @@ def test_the_widest_margin_wins(model):
     assert kept(X, y, model, 1) == [5]
 
 
+def test_a_total_is_not_lost_to_its_many_parts():
+    rng = np.random.default_rng(0)
+    parts = rng.normal(size=(2000, 12))
+    X = np.column_stack([parts, parts.sum(axis=1) + rng.normal(0, 0.5, 2000)])
+    assert kept(X, parts.sum(axis=1) + rng.normal(size=2000), "linear", 1) == [12]
+
+
 def test_wide_noise_scores_as_chance():
     X, _ = noise(60, 3000)
     assert fs.AutoSelect("linear").fit(X, np.arange(60) % 2).cv_scores_.mean() < 0.65

@@ -13,6 +13,7 @@ PENALTY = 10.0  # as if each coefficient had a prior deviation of 0.3, in standa
 INTERCEPT_PENALTY = 1e-3
 PER_FREEDOM = 2.0  # Akaike's price of a degree of freedom, in χ²
 MOST_STEPS, MOST_HALVINGS = 12, 8
+COMPARED_SIZES, CLEARLY_LESS = (2, 4, 8), 0.9
 STAGE_RATE, STAGE_PENALTY, MOST_STAGES = 0.1, 0.5, 1000  # the penalty is for each row
 
 
@@ -128,13 +129,22 @@ class LinearSearch:
             chosen.append(int(rest[0]))
 
     def stepwise(self, n_steps: int) -> np.ndarray:
-        """Go forward, and order those members by dropping them again, which undoes picks that later ones replace."""
+        """Go forward, and order those members by dropping them again, which undoes picks that later ones replace.
+
+        Dropping can also lose a strong member to many that replace it only together, as a total's parts do. So the
+        forward order stands if its first members leave clearly less error on rows that are left out.
+        """
         order, n_forced = self.forward(n_steps), self.pool.n_forced
         left, dropped = sorted(order[: n_forced + n_steps].tolist()), []
         while len(left) > max(n_forced, 1):
             worth = self.worth_keeping(left)[left[n_forced:]].round(4)
             dropped.append(left.pop(-1 - int(worth[::-1].argmin())))
-        return np.array([*left, *dropped[::-1], *order[n_forced + n_steps :]])
+        backward = np.array([*left, *dropped[::-1], *order[n_forced + n_steps :]])
+        return order if self._early_error(order) < CLEARLY_LESS * self._early_error(backward) else backward
+
+    def _early_error(self, order: np.ndarray) -> float:
+        prefixes = (order[: self.pool.n_forced + size].tolist() for size in COMPARED_SIZES)
+        return sum(self.pool.weights @ np.square(self.residuals(own)).sum(axis=1) for own in prefixes)
 
     def stagewise(self, n_members: int) -> np.ndarray:
         """Return the members by the size of their coefficients, after small steps that have taken in so many.

@@ -55,25 +55,26 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
     With few they cannot, and it averages over eliminations on parts of the rows instead.
     """
     linear = LinearSearch(pool)
-    stepwise, few_rows = linear.stepwise(DEPTH), len(pool.weights) < FEW_ROWS
+    stepwise = linear.stepwise(DEPTH)
     head = linear.significant_head(stepwise[: pool.n_forced + (DEPTH if style == "linear" else CONTESTED)])
     if style == "linear":
         return copies_last(pool, _steadied(linear, stepwise, head)), linear
     boosted = BoostedSearch(pool, seed, work)
     eliminated, spread = boosted.eliminate(boosted.all_rows), boosted.spread_credit()
-    if few_rows and thorough:
-        on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
-        eliminated = merge(pool, [eliminated, *on_parts], [2, *[1] * len(on_parts)])
+    if len(pool.weights) < FEW_ROWS:
+        if thorough:
+            on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
+            eliminated = merge(pool, [eliminated, *on_parts], [2, *[1] * len(on_parts)])
+        orders = [eliminated, _steadied(linear, stepwise, head), spread]
+        return copies_last(pool, merge(pool, orders, [1, 1, 1])), boosted
     orders = [eliminated, put_first(head, eliminated), spread]
-    if few_rows:
-        return copies_last(pool, merge(pool, [*orders, _steadied(linear, stepwise, head)], [1, 1, 1, 1])), boosted
     favourites = merge(pool, orders, [3, 1, 1])
     return copies_last(pool, contest(boosted, [favourites, *orders]) if thorough else favourites), boosted
 
 
 def _steadied(linear: LinearSearch, stepwise: np.ndarray, head: np.ndarray) -> np.ndarray:
-    """Past its significant head, stepwise regression mostly fits noise, so the stagewise order has an equal say."""
-    return put_first(head, merge(linear.pool, [stepwise, linear.stagewise(N_STAGEWISE)], [1, 1]))
+    """Past its significant head, stepwise regression mostly fits noise, so the stagewise order has a say too."""
+    return put_first(head, merge(linear.pool, [stepwise, linear.stagewise(N_STAGEWISE)], [2, 1]))
 
 
 def copies_last(pool: Pool, order: np.ndarray) -> np.ndarray:
