@@ -50,11 +50,11 @@ def fetch_all(names: Iterable[str]) -> dict[str, str]:
 
 def fingerprint(name: str) -> str:
     """A hash of a data set's files, whether or not they have been downloaded."""
-    sums = [DOWNLOADS[file].sha256 if file in DOWNLOADS else _sha256(BUNDLED / file) for file in look_up(name).files]
+    sums = [DOWNLOADS[file].sha256 if file in DOWNLOADS else sha256_of(BUNDLED / file) for file in look_up(name).files]
     return hashlib.sha256(" ".join([name, *sums]).encode()).hexdigest()
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -64,7 +64,7 @@ def fetch_file(file: str, online: bool = True) -> Path:
     mirror = os.environ.get("FEATSIFT_MIRROR")
     folder = mirror or os.environ.get("FEATSIFT_DOWNLOADS") or require("pooch", "files").os_cache("featsift")
     path = Path(folder).expanduser() / file
-    if path.is_file() and _sha256(path) == DOWNLOADS[file].sha256:
+    if path.is_file() and sha256_of(path) == DOWNLOADS[file].sha256:
         return path
     if mirror:
         problem = "has the wrong checksum in" if path.is_file() else "is not in"

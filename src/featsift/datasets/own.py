@@ -104,13 +104,13 @@ def read_dataset(
     n_read = sum(len(file.index) + len(file.unlisted) for part, file in files.items() if part != "unlabeled")
     matrix = reader.matrix
     return Dataset(
-        _dates_as_days(X),
+        dates_as_days(X),
         y,
         n_train=n_train,
         sparse_names=tuple(reader.features) if matrix else (),
         categorical_features=matrix.categorical if matrix and matrix.categorical.any() else "from_dtype",
         groups=None if roles.group is None else pd.factorize(described[roles.group])[0],
-        X_unlabeled=None if X_unlabeled is None else _dates_as_days(X_unlabeled),
+        X_unlabeled=None if X_unlabeled is None else dates_as_days(X_unlabeled),
         extra=described[roles.extra],
         ignored=ignored,
         dates=tuple(matrix.dates if matrix else _date_columns(X)),
@@ -239,7 +239,7 @@ def _date_columns(X: pd.DataFrame) -> list[str]:
     return [name for name, dtype in X.dtypes.items() if kind_of(dtype) == "date"]
 
 
-def _dates_as_days(X: Any) -> Any:
+def dates_as_days(X: Any) -> Any:
     """Dates as days since the start of 1970, so that any estimator takes them."""
     if sparse.issparse(X):
         return X

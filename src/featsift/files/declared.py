@@ -80,8 +80,6 @@ class Declared:
 
     def transposed(self) -> "Declared":
         """The table of a file that has a column for each sample, and the features' names as its row names."""
-        if not self.names:
-            raise ValueError("it has no column of samples beside the features' names.")
         frame = pd.DataFrame(
             {name: each.array for name, each in zip(self.names, self.columns(self.names), strict=True)}
         )

@@ -54,8 +54,6 @@ class Grid:
     def transposed(self) -> "Grid":
         """The table of a file that has a column for each sample, and the features' names as its row names."""
         features = self.row_names or []
-        if not self.columns:
-            raise ValueError("it has no column of samples beside the features' names.")
         n_samples = len(self.columns)
         check_shape(n_samples, len(features))
         by_feature = np.arange(n_samples * len(features)).reshape(n_samples, -1).T.ravel()

@@ -173,6 +173,8 @@ class TableFile:
             self.unlisted = [name for name in source.names if name not in labelled and name not in left_out]
         left_out.update(self.unlisted)
         source.keep_columns([name not in left_out for name in source.names])
+        if not source.names:
+            raise ValueError("it has no column of samples beside the features' names.")
         self.source = source.transposed()
         self._leave_out_ignored()
 

@@ -13,14 +13,15 @@ import numpy as np
 from scipy.special import gammaln, ndtri
 
 from featsift.kernels.basics import power_of_two
-from featsift.kernels.counting.information import conditional_relevance
+from featsift.kernels.counting.independence import G_PER_BIT
 from featsift.kernels.networks.climbing import Variables, climb, new_search, new_space
+from featsift.measures.chance import critical_deviate
 from featsift.measures.information import Information
 
 MOST_VARIABLES = 400
 FEWEST_NEW = 8  # relevant columns that a round takes in, if there are so many
 PER_NEIGHBOUR = 2
-SUGGESTIVE = 2.33  # the normal deviate of a test at 1%
+LEAST_DEVIATE = 2.33  # the normal deviate of a test at 1%
 FREE_PAIRS_NS, MOST_PAIRS_NS = 5e5, 2e9  # the time for trying all pairs: always, and if no column tells anything alone
 
 
@@ -92,8 +93,8 @@ def find_blanket(information: Information, forced: np.ndarray) -> Blanket:
     network, n_columns = LocalNetwork(information), information.n_columns
     outside, everything, explored = information.levels > 1, np.arange(n_columns), set()
     alone = information.marginal_tests["deviate"]
-    relevant = alone > max(SUGGESTIVE, -ndtri(1 / n_columns))
-    covers, least_beside = np.full(n_columns, -1), np.full(n_columns, SUGGESTIVE)
+    relevant = alone > max(LEAST_DEVIATE, -ndtri(1 / n_columns))
+    covers, least_beside = np.full(n_columns, -1), np.full(n_columns, LEAST_DEVIATE)
 
     def strongest(deviates: np.ndarray, allowed: np.ndarray, n_wanted: int) -> list[int]:
         found = np.flatnonzero(allowed & outside)
@@ -116,11 +117,11 @@ def find_blanket(information: Information, forced: np.ndarray) -> Blanket:
                 explored.add(j)
                 beside = _given(information, everything, np.full(n_columns, j))
                 freedom = np.maximum((information.levels - 1.0) * (information.levels[j] - 1), 1)
-                close = information.mutual(j) * (2 * np.log(2) * information.n_labelled) / np.sqrt(2 * freedom)
+                close = information.mutual(j) * (G_PER_BIT * information.n_labelled) / np.sqrt(2 * freedom)
                 covered = beside < least_beside
                 covers[covered], least_beside[covered] = j, beside[covered]
-                new += strongest(beside, beside > SUGGESTIVE, PER_NEIGHBOUR)
-                new += strongest(close, close > SUGGESTIVE, PER_NEIGHBOUR)
+                new += strongest(beside, beside > LEAST_DEVIATE, PER_NEIGHBOUR)
+                new += strongest(close, close > LEAST_DEVIATE, PER_NEIGHBOUR)
         new = strongest(alone, relevant & (covers < 0), max(FEWEST_NEW, len(network.columns) // 2)) + new
     return network.blanket(covers)
 
@@ -129,28 +130,23 @@ def _deviates(information: Information, bits: np.ndarray, freedom: Any) -> np.nd
     """Information as a rough normal deviate (Wilson and Hilferty), which only decides what the network gets to see."""
     freedom = np.clip(freedom, 1, information.n_labelled)
     variance = 2 / (9 * freedom)
-    return (np.cbrt(bits * (2 * np.log(2) * information.n_labelled) / freedom) - 1 + variance) / np.sqrt(variance)
+    return (np.cbrt(bits * (G_PER_BIT * information.n_labelled) / freedom) - 1 + variance) / np.sqrt(variance)
 
 
 def _given(information: Information, which: np.ndarray, given: np.ndarray) -> np.ndarray:
     """The deviate of I(which[k]; target | given[k])."""
-    bits, levels = np.empty(len(which)), information.levels
-
-    def measure(a: int, b: int) -> None:
-        conditional_relevance(information.coded, which[a:b], given[a:b, None], information.counter(), bits[a:b])
-
-    information.work.run(measure, len(which), information.pair_ns)
+    bits, levels = information.conditional_relevance(which, given[:, None]), information.levels
     return _deviates(information, bits, (levels[which] - 1.0) * (information.n_classes - 1) * levels[given])
 
 
 def _interacting_pair(information: Information, alone: np.ndarray) -> list[int]:
     """The two columns that tell most together and nothing alone, as in exclusive or; or none."""
-    silent = alone < -ndtri(0.01 / information.n_columns)
+    silent = alone < critical_deviate(information.n_columns)
     columns = np.flatnonzero(silent & (information.levels > 1))
     n_pairs = len(columns) * (len(columns) - 1) // 2
     if not 0 < n_pairs * information.pair_ns < (MOST_PAIRS_NS if silent.all() else FREE_PAIRS_NS):
         return []
-    best, pair, step = -ndtri(0.01 / n_pairs), list[int](), max(1, (1 << 18) // len(columns))
+    best, pair, step = critical_deviate(n_pairs), list[int](), max(1, (1 << 18) // len(columns))
     for start in range(0, len(columns) - 1, step):
         first, second = np.nonzero(columns[start : start + step, None] < columns)
         first, second = columns[start + first], columns[second]

@@ -13,7 +13,7 @@ from featsift.table.points import spans
 
 
 def _scales(information: Information, ordered: np.ndarray) -> Scales:
-    coded, given = information.coded, information.level_numbers
+    coded, given = information.coded, information.stored.numbers
     features, totals = coded.features, coded.totals
     first, levels = features["level_start"], features["levels"]
     ordered, binary = ordered & ~information.has_missing, features["used"] <= 2

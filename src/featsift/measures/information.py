@@ -35,7 +35,7 @@ class GTest(NamedTuple):
 
 
 class Information:
-    """Measures over one table and target. Missing is one more value, except in the `shared_` measures.
+    """Measures over one table and target. Missing is one more value, except in `gain` and the `shared_` measures.
 
     Unlabelled rows count in whatever concerns the columns alone. Measures against "each column" return an array by
     column, of which only the entries `others` are filled in when that is given.
@@ -58,7 +58,7 @@ class Information:
         self.n_labelled, self.n_columns = table.shape
         self.n_classes = classes.n_classes
         self.stored = code_table(table, classes, discretizer, self.work, unlabelled, self.as_published)
-        self.coded, self.level_numbers = coded, _ = self.stored[:2]
+        coded = self.coded = self.stored.coded
         counter = self.counter = per_thread(lambda: new_counter(coded))
         self.shuffles = per_thread(lambda: new_shuffles(len(coded.group), memo()))
         self._strata = per_thread(lambda: new_strata(coded, counter()))
@@ -132,8 +132,8 @@ class Information:
         return self._bits(self.coded.features["about_class"] - self.about_nothing, self.n_labelled)
 
     def gain(self) -> np.ndarray:
-        """Information gain as Hall and Holmes rank by it."""
-        return self.shared_gain()
+        """Information gain as Hall and Holmes rank by it: missing values are shared out by the values' frequencies."""
+        return self._shared()[0]
 
     def class_uncertainty(self) -> np.ndarray:
         """SU(column, target) = 2·I / (H(column) + H(target))."""
@@ -151,9 +151,17 @@ class Information:
 
     def conditional(self, j: int, given: Sequence[int]) -> float:
         """I(column j; target | the columns `given`)."""
-        out = np.empty(1)
-        kernels.conditional_relevance(self.coded, np.array([j]), np.array([given], np.int64), self.counter(), out)
-        return float(out[0])
+        return float(self.conditional_relevance(np.array([j]), np.array([given], np.int64))[0])
+
+    def conditional_relevance(self, which: np.ndarray, given: np.ndarray) -> np.ndarray:
+        """I(`which[k]`; target | the columns `given[k]`), where -1 is an empty place."""
+        out = np.empty(len(which))
+
+        def measure(a: int, b: int) -> None:
+            kernels.conditional_relevance(self.coded, which[a:b], given[a:b], self.counter(), out[a:b])
+
+        self.work.run(measure, len(which), self.pair_ns * (1 if given.shape[1] == 1 else 8))
+        return out
 
     @cached_property
     def marginal_tests(self) -> np.ndarray:
@@ -210,10 +218,6 @@ class Information:
             entropy = entropy.copy()
             kernels.shared_gain(self.coded, np.flatnonzero(self.has_missing), gain, entropy)
         return gain, entropy
-
-    def shared_gain(self) -> np.ndarray:
-        """Information gain, with each column's missing values shared among its values by their frequencies."""
-        return self._shared()[0]
 
     def shared_class_uncertainty(self) -> np.ndarray:
         gain, entropy = self._shared()

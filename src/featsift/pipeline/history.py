@@ -7,7 +7,7 @@ from typing import Any
 
 from featsift.files.writing import replacing, write_json
 from featsift.pipeline.layout import METRICS, PARAMS, RESULTS, RUNS, workspace
-from featsift.report.results import Results, where
+from featsift.report.results import Results, most_labelled
 from featsift.report.storage import defuse
 
 
@@ -16,9 +16,7 @@ def write_metrics(name: str, results: Results, headlines: dict[str, Any]) -> Non
 
     Each data set counts once. Both are at the largest labelled share, and the means are over all listed sizes.
     """
-    scores, curves = (
-        where(table, labelled_share=table["labelled_share"].max()) for table in (results.scores, results.curves)
-    )
+    scores, curves = most_labelled(results.scores), most_labelled(results.curves)
     by_set = scores.groupby(["metric", "learner", "selector", "dataset"], sort=False)["score"].mean()
     summary: dict[str, Any] = {"nested": headlines} if headlines else {}
     for (metric, learner, selector), mean in by_set.groupby(level=[0, 1, 2], sort=False).mean().dropna().items():

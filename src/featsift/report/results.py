@@ -31,6 +31,11 @@ def where(frame: pd.DataFrame, **equal: Any) -> pd.DataFrame:
     return frame
 
 
+def most_labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the largest labelled share."""
+    return where(table, labelled_share=table["labelled_share"].max())
+
+
 class Results:
     """What `compare` returns, and what `Results.read` finds in a study's folder.
 
@@ -171,7 +176,7 @@ class Results:
 
     def stability(self, size: int | None = None) -> pd.DataFrame:
         """Nogueira's index of the subsets of all folds: 1 if they are equal, and about 0 if they are random."""
-        kept = where(self.selections, labelled_share=self.selections["labelled_share"].max())
+        kept = most_labelled(self.selections)
         kept = kept if size is None else kept[kept["size"].isna() | (kept["size"] == size)]
         n_folds = self.by_fold().groupby(SCHEME).size()
         rows = [
@@ -258,7 +263,7 @@ class Results:
         known = self.study["metrics"]
         if metric is not None and metric not in known:
             raise ValueError(f"These results have no metric {metric!r}.{nearest(metric, known)}")
-        table = where(table, labelled_share=table["labelled_share"].max())
+        table = most_labelled(table)
         return table[table["metric"] == (metric or table.groupby("dataset")["metric"].transform("first"))]
 
     def _complete(self, metric: str | None, size: int | None) -> list[tuple[Any, pd.DataFrame]]:

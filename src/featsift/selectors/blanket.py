@@ -8,7 +8,6 @@ from scipy.special import ndtri
 
 from featsift.kernels.basics import first_best
 from featsift.kernels.counting.correlation import Neighbours
-from featsift.kernels.counting.information import conditional_relevance
 from featsift.measures.blanket import find_blanket
 from featsift.measures.chance import RELEVANT, critical_deviate
 from featsift.measures.correlation import Correlation
@@ -43,14 +42,9 @@ class BlanketLoss(InformationCriterion):
         self.worth = self.least_worth + self.losses
 
     def rescore(self, which: np.ndarray) -> None:
-        information, given, losses = self.information, self.members[which], np.empty(len(which))
-
-        def measure(a: int, b: int) -> None:
-            conditional_relevance(information.coded, which[a:b], given[a:b], information.counter(), losses[a:b])
-
+        information, given = self.information, self.members[which]
         if information.as_published:
-            information.work.run(measure, len(which), 8 * information.pair_ns)
-            self.losses[which] = self.worth[which] = losses
+            self.losses[which] = self.worth[which] = information.conditional_relevance(which, given)
             return
         tests = information.conditional_tests(which, given, information.n_labelled / ROWS_PER_CELL)
         self.given[which], self.losses[which] = given, (losses := tests["bits"] - tests["chance"])
@@ -196,11 +190,8 @@ class MarkovBlanket(Selector):
             order = np.array(forward(task, blankets, task.size_or_half()).order)
         else:
             order = np.array([*task.forced, *eliminate(task, blankets)[::-1]])
-        self.relevance_, self._members, self._levels = (
-            information.relevance(),
-            blankets.given,
-            information.levels.copy(),
-        )
+        self.relevance_ = information.relevance()
+        self._members, self._levels = blankets.given, information.levels.copy()
         p_values = np.minimum(information.g_test().p_value, information.g_test(given=self._members).p_value)
         self._within_chance = p_values > SUMMARY_LEVEL
         return Ranking(order, np.maximum(blankets.losses[order], 0.0), task.size_or_half())
@@ -232,11 +223,8 @@ class MarkovBlanket(Selector):
         if self._searched:
             return self._why_searched(j)
         given = [member for member in self._members[j] if member >= 0 and self._levels[member] > 1]
-        names, loss, alone = (
-            " and ".join(filter(None, [", ".join(self._schema.names[given[:-1]]), *self._schema.names[given[-1:]]])),
-            self.scores_[j],
-            self.relevance_[j],
-        )
+        names = " and ".join(filter(None, [", ".join(self._schema.names[given[:-1]]), *self._schema.names[given[-1:]]]))
+        loss, alone = self.scores_[j], self.relevance_[j]
         if self._within_chance[j]:
             return f"irrelevant: its {alone:.2g} bits are within chance" if alone else "irrelevant: no information"
         if given and loss <= alone / 2:

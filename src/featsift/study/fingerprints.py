@@ -3,7 +3,6 @@
 They are coarse, so that they cannot miss an edit. Code is read and never imported, which is quick enough for every run.
 """
 
-import hashlib
 import os
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from featsift.datasets.download import fingerprint as catalogue_fingerprint
+from featsift.datasets.download import sha256_of
 from featsift.evaluation.cache import digest
 from featsift.study.schema import FILE_KEYS, Data
 
@@ -24,11 +24,7 @@ LIBRARIES = ("llvmlite", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 def of_files(paths: Iterable[Path]) -> str:
     """Of the files' contents in order, wherever they lie."""
-    hashes = []
-    for path in paths:
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digest(hashes)
+    return digest([sha256_of(path) for path in paths])
 
 
 def of_data(data: Data) -> str:

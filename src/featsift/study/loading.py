@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from featsift.datasets import Dataset, load, read_dataset
+from featsift.datasets.own import dates_as_days
 from featsift.diagnostics.dependence import Dependence, find_dependence
 from featsift.diagnostics.screening import describe, set_aside
 from featsift.evaluation.cells import Problem
@@ -16,7 +17,7 @@ from featsift.files.declared import as_categories
 from featsift.learners.models import TargetScale
 from featsift.study.schema import Data, InMemory, Study, unknown
 from featsift.table.encode import as_container, encode
-from featsift.table.frames import as_pandas_column, days_since_1970
+from featsift.table.frames import as_pandas_column
 from featsift.table.store import Table
 from featsift.table.target import Target
 
@@ -84,10 +85,6 @@ def load_data(study: Study, label: str, key: str) -> Prepared:
         raise ValueError(f"the `weight` {data.weight!r} may not be negative, or 0 in every row.")
     problem = Problem(label, key, _table(dataset, data.adjust_for), target, labels, groups, weights)
     return Prepared(dataset, problem, periods, scale, dependence.assumed)
-
-
-def dates_as_days(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(**{str(name): days_since_1970(frame[name]) for name in frame if frame[name].dtype.kind == "M"})
 
 
 def _read(data: Data) -> Dataset:

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.metaestimators import available_if
 
+from featsift.datasets.own import dates_as_days
 from featsift.files.declared import kind_of
 from featsift.files.opened import TableFile
 from featsift.learners.models import TargetScale
 from featsift.study.findings import Analysis
-from featsift.study.loading import dates_as_days
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,10 @@ class Units:
     def dependent(self) -> bool:
         return self.members is not None and not self.averaged
 
+    def freedom(self, rank: int) -> int:
+        """The degrees of freedom that are left by covariates of this rank, and by any blocks."""
+        return self.n_units - rank - (len(self.sizes) if self.blocked else 0)
+
     def means(self, lines: Any) -> Any:
         return lines @ self.members.T @ sparse.diags_array(1 / self.sizes)
 

@@ -71,8 +71,7 @@ class Response:
     """Lines of the target with the covariates taken out, and the null distribution of a column's fit to them."""
 
     def __init__(self, lines: np.ndarray, covariates: Projection, units: Units) -> None:
-        self.units = units
-        self.freedom = units.n_units - covariates.rank - (len(units.sizes) if units.blocked else 0)
+        self.units, self.freedom = units, units.freedom(covariates.rank)
         residuals = covariates.residuals(lines)
         scale = np.sqrt(inverse(squares(residuals), ROUNDING * squares(lines)))
         self.lines = residuals * scale[:, None]

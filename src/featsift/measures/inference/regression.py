@@ -119,9 +119,8 @@ class Regression:
             parts, priors, scores = zip(*pool, strict=True)
             terms, scores = Terms.join(list(parts)), np.concatenate(scores)
             by_column = self.dictionary.fingerprints[terms.about["column"]].round(6)
-            alone = np.abs(terms.lines @ self.problem.targets[0]).round(
-                3
-            )  # unlike a fingerprint, for any order of rows
+            # Unlike a fingerprint, this is the same for any order of the rows.
+            alone = np.abs(terms.lines @ self.problem.targets[0]).round(3)
             best = np.lexsort((by_column, terms.about["fingerprint"].round(6), alone, -scores))[:n_wanted]
             return terms.take(best), np.concatenate(priors)[best], scores[best]
 

@@ -61,7 +61,7 @@ class WorkingModel:
             self._aim_secant(problem.targets[0], problem.base_logits, problem.design, fitted, residuals)
         self.response = self.adjust((fitted + residuals / (1 if self.roots is None else self.roots))[None])[0]
         self.response[-1] = fitted @ self.secant
-        self.n_free = max(units.n_units - self.covariates.rank - (len(units.sizes) if units.blocked else 0), 0)
+        self.n_free = max(units.freedom(self.covariates.rank), 0)
         if problem.base_logits is None:
             self.freedom, self.total = float(self.n_free), squares(self.response) * (1 + LEAST_NOISE) + ROUNDING
         else:  # a sum of squares that equals its many degrees of freedom says that the variance is 1
