@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from featsift.datasets import Dataset, load, make_corral, make_led, make_planted
-from featsift.datasets.catalogue import CATALOGUE
+from featsift.datasets.catalogue import CATALOGUE, DOWNLOADS
 from featsift.datasets.dataset import classes
 from featsift.datasets.reuters import load_reuters
 
@@ -31,7 +31,7 @@ NUMERIC_TARGETS = ("wheat1", "wheat4", "mice", "cpu-act", "pol", "triazines", "b
 
 
 def load_or_skip(name):
-    if not CATALOGUE[name].bundled and not os.environ.get("FEATSIFT_MIRROR"):
+    if DOWNLOADS.keys() & CATALOGUE[name].files and not os.environ.get("FEATSIFT_MIRROR"):
         pytest.skip("needs FEATSIFT_MIRROR")
     return load(name)
 

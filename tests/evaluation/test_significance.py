@@ -54,7 +54,6 @@ def test_wins_that_only_the_ordinary_test_grants():
     scores = folds(plain=0.5, lucky=0.51 + wobble, good=0.9 + wobble[::-1] / 100)
     assert wins_and_losses(scores)["net"].to_dict() == {"good": 2, "lucky": 0, "plain": -2}
     assert wins_and_losses(scores, corrected=True)["net"].to_dict() == {"good": 2, "lucky": -1, "plain": -1}
-    assert wins_and_losses(scores, greater_is_better=False).loc["plain"].tolist() == [2, 0, 2]
 
 
 def test_one_repetition_decides_nothing():

@@ -29,11 +29,6 @@ class NamedSet(NamedTuple):
     note: str = ""
     arguments: tuple[object, ...] = ()
 
-    @property
-    def bundled(self) -> bool:
-        """Whether it loads with no download."""
-        return not any(file in DOWNLOADS for file in self.files)
-
 
 def _arff(file: str, credit: str, note: str = "") -> NamedSet:
     return NamedSet("arff", (file,), credit, note)

@@ -100,8 +100,8 @@ def withhold_labels(folds: Iterable[Fold], y: Any, shares: Sequence[float], seed
         rows = interleaved(y, fold.train, np.random.default_rng([seed, fold.repeat, fold.number, 1]))
         for share in shares:
             n_labelled = max(round(share * len(rows)), 2)
-            cut = {"train": np.sort(rows[:n_labelled]), "hidden": np.sort(rows[n_labelled:])}
-            yield fold if share == 1 else fold._replace(labelled_share=share, **cut)  # type: ignore[arg-type]
+            train, hidden = np.sort(rows[:n_labelled]), np.sort(rows[n_labelled:])
+            yield fold if share == 1 else fold._replace(labelled_share=share, train=train, hidden=hidden)
 
 
 def interleaved(y: Any, rows: RowNumbers, random: np.random.Generator) -> RowNumbers:

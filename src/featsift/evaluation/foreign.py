@@ -5,8 +5,6 @@ from typing import Any
 from featsift.learners.encoded import Encoded
 from featsift.selectors.adapters import Adapted
 
-__all__ = ["Encoded", "as_learner", "as_selector", "is_ours", "projects"]
-
 
 def is_ours(estimator: Any) -> bool:
     """Whether the estimator takes a `Table`, as ours and their subclasses do."""

@@ -54,44 +54,35 @@ def score_interval(
         return mean, low, min(high, 1.0) if metric in ("r2", "correlation") else high
     # The number of trials at which a proportion has the metric's variance; for AUC, Mann and Whitney's at chance.
     scarcity = np.sum(1 / class_sizes)
-    n = {"accuracy": class_sizes.sum(), "balanced_accuracy": len(class_sizes) ** 2 / scarcity, "roc_auc": 3 / scarcity}[
-        metric
-    ]
-    z = ndtri(0.975)
+    trials = {
+        "accuracy": class_sizes.sum(),
+        "balanced_accuracy": len(class_sizes) ** 2 / scarcity,
+        "roc_auc": 3 / scarcity,
+    }
+    n, z = trials[metric], ndtri(0.975)
     centre, margin = (n * mean + z * z / 2) / (n + z * z), z * np.sqrt(n * mean * (1 - mean) + z * z / 4) / (n + z * z)
     return mean, max(float(np.fmin(low, centre - margin)), 0.0), min(float(np.fmax(high, centre + margin)), 1.0)
 
 
-def intervals(
-    scores: pd.DataFrame, by: Sequence[str], value: str = "score", level: float = 0.95, corrected: bool = True
-) -> pd.DataFrame:
+def intervals(scores: pd.DataFrame, by: Sequence[str], corrected: bool = True) -> pd.DataFrame:
     """The `Estimate` of each group of `scores`, which has a row per fold. Correcting needs `n_train` and `n_test`."""
     groups = scores.groupby(list(by), sort=False, dropna=False, observed=True)
-    estimates = [t_test(group[value], _test_ratio(group) if corrected else 0.0, level) for _, group in groups]
+    estimates = [t_test(group["score"], _test_ratio(group) if corrected else 0.0) for _, group in groups]
     return pd.DataFrame(estimates, index=groups.size().index, columns=Estimate._fields, dtype=float)
 
 
-def paired(
-    scores: pd.DataFrame, baseline: str, by: Sequence[str], on: str = "selector", value: str = "score"
-) -> pd.DataFrame:
-    """The rows of the other schemes, with the baseline's value on the same fold taken from `value`."""
+def paired(scores: pd.DataFrame, baseline: str, by: Sequence[str], on: str = "selector") -> pd.DataFrame:
+    """The rows of the other schemes, with the `baseline`'s score on the same fold taken from each `score`."""
     keys = [*by, "repeat", "fold"]
     is_baseline = scores[on] == baseline
-    theirs = scores.loc[is_baseline, [*keys, value]].rename(columns={value: "baseline"})
+    theirs = scores.loc[is_baseline, [*keys, "score"]].rename(columns={"score": "baseline"})
     both = scores[~is_baseline].merge(theirs, on=keys, validate="many_to_one")
-    return both.assign(**{value: both[value] - both["baseline"]})
+    return both.assign(score=both["score"] - both["baseline"])
 
 
-def differences(
-    scores: pd.DataFrame,
-    baseline: str,
-    by: Sequence[str],
-    on: str = "selector",
-    value: str = "score",
-    level: float = 0.95,
-) -> pd.DataFrame:
+def differences(scores: pd.DataFrame, baseline: str, by: Sequence[str], on: str = "selector") -> pd.DataFrame:
     """The corrected `Estimate` of each scheme minus the baseline, indexed by `by` and `on`."""
-    return intervals(paired(scores, baseline, by, on, value), [*by, on], value, level)
+    return intervals(paired(scores, baseline, by, on), [*by, on])
 
 
 def contests(scores: pd.DataFrame, value: str = "score", corrected: bool = False) -> pd.DataFrame:
@@ -106,21 +97,15 @@ def contests(scores: pd.DataFrame, value: str = "score", corrected: bool = False
         means = own.groupby([*units, "selector"], sort=False)[value].mean().unstack()
         ratio = _test_ratio(own) if corrected else 0.0
         for (first, ours), (second, theirs) in combinations(zip(means.columns, means.to_numpy().T, strict=True), 2):
-            gap = t_test(ours - theirs, ratio)
-            rows.append((dataset, *((first, second) if gap.mean > 0 else (second, first)), gap.p_value))
+            lead = t_test(ours - theirs, ratio)
+            rows.append((dataset, *((first, second) if lead.mean > 0 else (second, first)), lead.p_value))
     return pd.DataFrame(rows, columns=["dataset", "higher", "lower", "p_value"])
 
 
-def wins_and_losses(
-    scores: pd.DataFrame,
-    value: str = "score",
-    corrected: bool = False,
-    alpha: float = 0.01,
-    greater_is_better: bool = True,
-) -> pd.DataFrame:
+def wins_and_losses(scores: pd.DataFrame, corrected: bool = False, alpha: float = 0.01) -> pd.DataFrame:
     """Each selector's significant `wins`, `losses` and `net` wins in all the `contests`, best first."""
-    decided = contests(scores, value, corrected).loc[lambda frame: frame["p_value"] < alpha]
-    sides = {"wins": "higher", "losses": "lower"} if greater_is_better else {"wins": "lower", "losses": "higher"}
+    decided = contests(scores, corrected=corrected).loc[lambda frame: frame["p_value"] < alpha]
+    sides = {"wins": "higher", "losses": "lower"}
     selectors = pd.Index(scores["selector"].unique(), name="selector")
     counts = pd.DataFrame(
         {name: decided[side].value_counts().reindex(selectors, fill_value=0) for name, side in sides.items()}

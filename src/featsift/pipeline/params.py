@@ -88,22 +88,22 @@ def _plain(value: Any, place: tuple[Any, ...] = ()) -> Any:
     return value.value if isinstance(value, _Scalar) else value
 
 
-def read_params(path: Path = PARAMS) -> Params:
+def read_params() -> Params:
     """The file, checked. A mistake raises a ValueError that names its place."""
     parser = YAML(typ="safe")  # DVC's, so that both read the same values
     parser.Constructor = _KeepingText
     try:
-        given = _plain(parser.load(path))
+        given = _plain(parser.load(PARAMS))
     except YAMLError as error:
-        raise ValueError(f"{path} is not valid YAML: {error}") from None
+        raise ValueError(f"{PARAMS} is not valid YAML: {error}") from None
     version = given.get("format") if isinstance(given, dict) else None
     if isinstance(version, int | float) and version > FORMAT:
-        raise ValueError(f"{path} has format {version}, and this featsift reads up to {FORMAT}. Upgrade featsift.")
+        raise ValueError(f"{PARAMS} has format {version}, and this featsift reads up to {FORMAT}. Upgrade featsift.")
     try:
         return Params.model_validate(given, context={"elsewhere": workspace()})
     except pydantic.ValidationError as error:
         place, sentence = first_mistake(error)
-        raise ValueError(f"{path}: {'.'.join(map(str, place)) or 'at the top'}: {sentence}") from None
+        raise ValueError(f"{PARAMS}: {'.'.join(map(str, place)) or 'at the top'}: {sentence}") from None
 
 
 def study_called(name: str) -> tuple[Study, Execution]:

@@ -87,25 +87,23 @@ def plot_curves(
     baseline: float | None = None,
     palette: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
-    log: bool = False,
-    markers: bool = True,
 ) -> Axes:
     """A line for each value of `hue`, shaded between the columns `band`; `baseline` is the level of all features.
 
-    The x axis is logarithmic if it spans more than 30-fold, or if `log` is set.
+    The x axis is logarithmic if it spans more than 30-fold.
     """
     ax = new_axes(ax)
     palette = palette or colours(frame[hue])
     entries: dict[Any, Any] = {}
     for name, own in frame.groupby(hue, sort=False):
         own = own.sort_values(x)
-        marker = MARKERS[list(palette).index(name) % len(MARKERS)] if markers and len(own) <= 15 else None
+        marker = MARKERS[list(palette).index(name) % len(MARKERS)] if len(own) <= 15 else None
         (entries[name],) = ax.plot(own[x], own[y], color=palette[name], marker=marker, markersize=3.5, linewidth=1.3)
         if band:
             ax.fill_between(own[x], own[band[0]], own[band[1]], color=palette[name], alpha=0.13, linewidth=0)
     if baseline is not None:
         entries["all features"] = ax.axhline(baseline, color=INK, linestyle=":", linewidth=1.2)
-    _size_axis(ax, frame[x], log)
+    _size_axis(ax, frame[x])
     ax.set(xlabel="features kept" if x in ("n_features", "size") else literal(x), ylabel=literal(y))
     _legend(ax, entries)
     return ax
@@ -152,10 +150,10 @@ def plot_agreement(
     return ax
 
 
-def plot_critical_difference(means: pd.DataFrame, alpha: float = 0.05, ax: Axes | None = None) -> Axes:
+def plot_critical_difference(means: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Mean ranks of schemes (columns) over data sets (rows), 1 for the highest score.
 
-    A bar joins the schemes that Nemenyi's test cannot tell apart at `alpha`.
+    A bar joins the schemes that Nemenyi's test cannot tell apart at 5%.
     """
     import scikit_posthocs  # brings statsmodels, which takes a second
 
@@ -167,7 +165,7 @@ def plot_critical_difference(means: pd.DataFrame, alpha: float = 0.05, ax: Axes 
     scikit_posthocs.critical_difference_diagram(
         ranks,
         p_values,
-        alpha=alpha,
+        alpha=0.05,
         ax=ax,
         label_fmt_left="{label} ({rank:.1f}) ",
         label_fmt_right=" ({rank:.1f}) {label}",
@@ -188,10 +186,10 @@ def named_rows(ax: Axes | None, names: pd.Index, label: str) -> Axes:
     return ax
 
 
-def _size_axis(ax: Axes, values: ArrayLike, log: bool = False) -> None:
+def _size_axis(ax: Axes, values: ArrayLike) -> None:
     """Whole ticks for whole numbers, on a log scale when they span more than 30-fold."""
     sizes = np.asarray(values, float)
-    if len(sizes) and (log or 0 < 30 * sizes.min() < sizes.max()):
+    if len(sizes) and 0 < 30 * sizes.min() < sizes.max():
         ax.set_xscale("log")
         ax.xaxis.set(major_locator=LogLocator(subs=(1, 3) if sizes.max() < 400 * sizes.min() else (1,)))
         ax.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())

@@ -61,21 +61,21 @@ def make_plan(study: Study, label: str, cache: Cache | None = None, place: str =
     """
     with at(f"{place}datasets.{label}" if place or not study.is_report else ""):
         prepared = _prepared(study, label, cache)
-    dataset, problem, *others = prepared
+    dataset, problem, periods, scale, assumed = prepared
     y, n_columns = dataset.y, problem.table.shape[1]
     # The first metric chooses sizes, so test labels must not choose it.
     trained = problem.target.take(np.arange(dataset.n_train or len(y)))
     n_groups = None if dataset.groups is None else len(np.unique(dataset.groups))
     defaults = suggest(len(y), n_columns, trained, n_groups)
     if study.is_report:
-        defaults = for_a_report(defaults, trained, n_groups, in_time_order=prepared.periods is not None)
+        defaults = for_a_report(defaults, trained, n_groups, in_time_order=periods is not None)
     with at(f"{place}metrics"):
         metrics = _metrics(study.metrics or defaults.metrics, problem)
     with at(f"{place}split"):
         folds, holdout, report_folds = plan_folds(study, prepared, defaults)
     experiment = Experiment(problem, [], folds, 1) if study.is_report else Experiment(problem, [], folds)
     covariates = np.arange(n_columns - len(study.datasets[label].adjust_for), n_columns)
-    plan = Plan(dataset, experiment, metrics, [], covariates, holdout, report_folds, *others)  # type: ignore[arg-type]
+    plan = Plan(dataset, experiment, metrics, [], covariates, holdout, report_folds, periods, scale, assumed)
 
     learners = _learners(study, problem, defaults, cache, place)
     for name, entry in _selectors(study, defaults).items():
