@@ -1,1 +1,1 @@
-"""Folds, protocols, significance and stability."""
+"""Folds, cells, the cell cache, significance and stability."""

@@ -1,4 +1,4 @@
-"""Typing a grid's columns. Arrow converts those of plain numbers, and the `Typist` looks at the others."""
+"""Typing a grid's columns. Arrow converts those of plain numbers, and the `TextParser` looks at the others."""
 
 import math
 from collections.abc import Collection
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from featsift.files.grid import Grid, pa, pc
-from featsift.files.values import Typist
+from featsift.files.values import TextParser
 from featsift.files.words import MISSING_NUMBER, decimal_marks, tidy
 from featsift.table.frames import EXACT_INTEGERS
 
@@ -18,15 +18,15 @@ _SAMPLE = 4000  # cells from which the file's decimal mark is told
 _SHORT = 1000  # with fewer rows, a call for each column costs more than its cells do
 
 
-class GridTypist:
+class GridParser:
     """Types the columns of one grid."""
 
     def __init__(self, grid: Grid, missing: Collection[str], decimal: str | None) -> None:
         self.grid = grid
         mark = decimal or _usual_decimal(grid)
-        self.typist = Typist(grid.notes, grid.places, grid.axis, missing, mark, told=decimal is not None)
+        self.parser = TextParser(grid.notes, grid.places, grid.axis, missing, mark, decimal_given=decimal is not None)
         spelt = {case(word) for word in MISSING_NUMBER for case in (str.lower, str.upper, str.title)}
-        self._blank_out = pc.SetLookupOptions(pa.array([*self.typist.missing, *spelt]))
+        self._blank_out = pc.SetLookupOptions(pa.array([*self.parser.missing, *spelt]))
         self._no_text = pa.scalar(None, pa.string())
 
     def column(self, name: str, cells: Any, kind: str | None = None) -> Any:
@@ -34,7 +34,7 @@ class GridTypist:
         numbers = self._plain_numbers(cells) if kind in (None, "number") else None
         if numbers is not None and (kind or not self._may_be_codes(name, cells, numbers)):
             return numbers
-        return self.typist.column(name, *distinct_texts(cells), kind)
+        return self.parser.column(name, *distinct_texts(cells), kind)
 
     def _may_be_codes(self, name: str, cells: Any, numbers: np.ndarray) -> bool:
         has_fractions = math.isfinite(numbers[0]) and not numbers[0].is_integer()
@@ -57,8 +57,8 @@ class GridTypist:
 
     def _plain_numbers(self, cells: Any) -> np.ndarray | None:
         """The quick way, for numbers as programs write them. A failing cast is slow, so a few cells are tried first."""
-        first, decimal = cells[0].as_py().strip(), self.typist.decimal
-        if first[:1].isalpha() and not self.typist.is_missing_number(first):
+        first, decimal = cells[0].as_py().strip(), self.parser.decimal
+        if first[:1].isalpha() and not self.parser.is_missing_number(first):
             return None
         if decimal == "," or (decimal is None and self.grid.delimiter == ";"):
             if b"." in _characters(cells)[0]:

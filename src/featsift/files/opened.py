@@ -15,7 +15,7 @@ from featsift.files.expression import EXON_COLUMNS, annotation_columns
 from featsift.files.header import Layout
 from featsift.files.limits import WAY_OUT
 from featsift.files.source import open_file, open_table
-from featsift.files.values import Typist
+from featsift.files.values import TextParser
 from featsift.files.words import MISSING, as_list, is_number, listing, tidy, to_number
 from featsift.table.frames import EXACT_INTEGERS
 from featsift.table.names import nearest
@@ -127,10 +127,10 @@ class TableFile:
             if self.is_typed:
                 columns, convert = self.source.columns(names, sparse), self._retyped
             else:
-                from featsift.files.cells import GridTypist
+                from featsift.files.cells import GridParser
 
                 by_name = dict(zip(self.names, self.source.columns, strict=True))
-                columns, convert = map(by_name.get, names), GridTypist(self.source, self.missing, self.decimal).column
+                columns, convert = map(by_name.get, names), GridParser(self.source, self.missing, self.decimal).column
                 if self.names[1:5] == EXON_COLUMNS:
                     kinds = dict.fromkeys(EXON_COLUMNS, "category") | dict(kinds)
             typed = {
@@ -185,9 +185,9 @@ class TableFile:
             codes, distinct = pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)
             texts = [tidy(text) for text in distinct.tolist()]
             if kind is not None or not all(map(is_number, texts)):  # numbers alone were made text on purpose
-                told = self.decimal is not None
-                typist = Typist(self.source.notes, self.index, "row", self.missing, self.decimal or ".", told)
-                return typist.column(name, [*texts, ""], np.where(codes < 0, len(texts), codes), kind)
+                given = self.decimal is not None
+                parser = TextParser(self.source.notes, self.index, "row", self.missing, self.decimal or ".", given)
+                return parser.column(name, [*texts, ""], np.where(codes < 0, len(texts), codes), kind)
         return retyped(name, column, kind, self.missing)
 
     @contextmanager

@@ -18,7 +18,7 @@ _CODE = re.compile(r"\d+(?:[eE]\d+)?")
 
 
 @dataclass
-class Typist:
+class TextParser:
     """Types the text columns of one table. What it decides on doubtful ones goes into `notes`."""
 
     notes: list[str]
@@ -26,7 +26,7 @@ class Typist:
     axis: str  # what `places` counts
     missing: Collection[str]  # the user's words for a missing value
     decimal: str | None  # the table's decimal mark, if it is known
-    told: bool  # whether the user gave that mark
+    decimal_given: bool  # whether the user gave that mark
 
     def __post_init__(self) -> None:
         self.missing = MISSING | set(self.missing)
@@ -81,7 +81,9 @@ class Typist:
 
     def _numbers(self, name: str, texts: list[str], known: list[int], codes: np.ndarray) -> np.ndarray:
         readings = {mark: [to_number(texts[i], mark) for i in known] for mark in ".,"}
-        possible = [mark for mark in ((self.decimal or "") if self.told else ".,") if None not in readings[mark]]
+        possible = [
+            mark for mark in ((self.decimal or "") if self.decimal_given else ".,") if None not in readings[mark]
+        ]
         if not possible:
             mark = self.decimal or "."
             at = known[readings[mark].index(None)]

@@ -1,1 +1,1 @@
-"""Naive Bayes, C4.5, and scoring subsets of features with a learner."""
+"""Naive Bayes, C4.5, the models "trees" and "linear", and scoring subsets of features with any learner."""

@@ -1,1 +1,1 @@
-"""Discretization and the information measures."""
+"""Discretization; information, correlation and distance; tests of association."""

@@ -1,1 +1,1 @@
-"""The params schema, the stages and the command line."""
+"""`params.yaml`, the DVC stages and the command line."""

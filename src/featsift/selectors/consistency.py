@@ -45,7 +45,7 @@ def _partition(rows: np.ndarray, keys: np.ndarray, labels: np.ndarray) -> tuple[
 class Agreement(Criterion):
     """The share of rows that have the majority class among the rows that agree with them on the subset."""
 
-    blind = True
+    may_tie_with_constants = True
     expected = np.empty(0)  # by the size of a group: what chance adds to its majority, if that is to be measured
 
     def __init__(self, information: Information) -> None:
@@ -92,7 +92,7 @@ class AdjustedAgreement(Agreement, InformationCriterion):
     ones that divide a group. The rest follow by evidence.
     """
 
-    blind = False
+    may_tie_with_constants = False
 
     def __init__(self, information: Information) -> None:
         InformationCriterion.__init__(self, information)

@@ -1,4 +1,4 @@
-"""The criterion behind mRMR and CMIM, whose scores can only be bounded from above by the picks not yet counted."""
+"""The criterion behind mRMR and CMIM, in which a score that has not met the latest picks is an upper bound."""
 
 import numpy as np
 

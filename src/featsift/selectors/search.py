@@ -12,7 +12,7 @@ from featsift.selectors.base import Ranking, Task
 class Criterion:
     """What a method tells the search."""
 
-    blind = False  # a column that tells something about the class may score no better than a constant one
+    may_tie_with_constants = False  # an informative column may score no better than a constant one
 
     def score(self, candidates: np.ndarray) -> np.ndarray:
         """Return, by column, what each candidate would score. One that cannot win may have any losing score."""
@@ -68,7 +68,7 @@ def forward(task: Task, criterion: Criterion, size: int | None) -> Ranking:
             score = criterion.score(forced[step : step + 1])[pick]
         elif size is None and (n_kept := criterion.enough(scores)) is not None:
             return Ranking(order, scores, n_kept)
-        elif step == 0 and criterion.blind:
+        elif step == 0 and criterion.may_tie_with_constants:
             pick, score = _first_varying(task, criterion.score(waiting.nonzero()[0]))
         else:
             pick, score = criterion.choose(waiting)

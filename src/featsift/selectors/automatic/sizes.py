@@ -19,13 +19,13 @@ from featsift.selectors.automatic.candidates import Candidates
 from featsift.selectors.automatic.pool import POOL_SIZE, Observations
 from featsift.selectors.base import whole_number
 
-PRICE = 0.002  # what twice the features must add, as a share of the best score's lead over a constant guess
-DOUBT = 3.0  # in rows: see `SizeRule.choose`
+DOUBLING_PENALTY = 0.002  # what twice the features must add, as a share of the best score's lead over a constant guess
+DISCOUNT = 3.0  # in rows: see `SizeRule.choose`
 LONGEST_SHORT_LIST, MOST_WITHOUT_SIGNAL = 40, 10
-LUCK = 0.01  # how often noise may pass for signal at one of the sizes tried
+LEVEL = 0.01  # how often noise may pass for signal at one of the sizes tried
 PATIENCE = 3  # sizes tried beyond the best
-FAR = 160  # the size that is tried before the search stops
-HASTE = 1.5
+LAST_TRY = 160  # the size that is tried before the search stops
+STEP_FACTOR = 1.5  # the trees that score a size take steps this many times as long, and as many times fewer
 FIT_NS = 3e7
 
 thread_pools = functools.cache(ThreadpoolController)
@@ -60,11 +60,11 @@ class SizeRule(NamedTuple):
     short_list: float  # a size up to which features are cheap
 
     def choose(self, sizes: Any, scores: Any) -> int:
-        """Return the size with the best score after a price for each doubling.
+        """Return the size with the best score after a penalty for each doubling.
 
         A score counts for no more than its mean with the best of the next few, which discounts a lucky size but not a
         real step up. On few rows the curve is rough, and too short a list loses more than too long a one. So within the
-        short list the price falls with the rows' scarcity and with what is still unexplained, and can become a reward.
+        short list the penalty falls the fewer the rows are and the more is unexplained, and can become a reward.
         Where no size does better than luck could, the list is kept short.
         """
         scores = comparable(np.asarray(scores, np.float64))
@@ -72,11 +72,11 @@ class SizeRule(NamedTuple):
         steady = np.where(np.isfinite(ahead), np.fmin(scores, (scores + ahead) / 2), scores)
         lead = best - np.fmin(self.baseline, scores[np.isfinite(scores)].min())
         unexplained = np.clip((1 - best) / (1 - self.baseline), 0, 1) if best > self.baseline else 0.0
-        rebates = DOUBT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.short_list))
+        discounts = DISCOUNT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.short_list))
         chance_error = 0.5 / self.n_tested**0.5  # the standard error of an accuracy, and about that of an AUC
-        if self.baseline > 0 and best < self.baseline + ndtri(1 - LUCK / len(scores)) * chance_error:
-            rebates = np.where(np.array(sizes) > max(sizes[0], MOST_WITHOUT_SIGNAL), -np.inf, 0.0)
-        return best_size((steady - best) / (lead or 1.0) - PRICE * np.log2(sizes) + rebates, sizes)
+        if self.baseline > 0 and best < self.baseline + ndtri(1 - LEVEL / len(scores)) * chance_error:
+            discounts = np.where(np.array(sizes) > max(sizes[0], MOST_WITHOUT_SIGNAL), -np.inf, 0.0)
+        return best_size((steady - best) / (lead or 1.0) - DOUBLING_PENALTY * np.log2(sizes) + discounts, sizes)
 
 
 def search_sizes(
@@ -125,7 +125,7 @@ def _climb(score: Any, sizes: list[int], rule: SizeRule, work: Work) -> tuple[li
     Many weak columns add up only slowly, so a large size is tried before stopping. If it is best, the climb goes on.
     """
     found: dict[int, float] = {}
-    far = max([sizes[0], *(size for size in sizes if size <= FAR)])
+    far = max([sizes[0], *(size for size in sizes if size <= LAST_TRY)])
 
     def stalled(step: int) -> bool:
         tried, scores = sorted(found), [found[size] for size in sorted(found)]
@@ -156,9 +156,9 @@ class NamedModelScorer:
 
     def _model(self, n_rows: int) -> Any:
         model = default_model(self.name, numeric=self.sample.target.is_numeric, n_rows=n_rows)
-        if self.name == "trees":  # fewer and longer steps, since the time goes by the tree
-            model.estimator.max_iter = round(model.estimator.max_iter / HASTE)
-            model.estimator.learning_rate *= HASTE
+        if self.name == "trees":  # the time goes by the tree
+            model.estimator.max_iter = round(model.estimator.max_iter / STEP_FACTOR)
+            model.estimator.learning_rate *= STEP_FACTOR
         return model
 
     def score(self, sizes: list[int]) -> list[float]:
