@@ -20,15 +20,15 @@ import featsift as fs
 from benchmarks import contests
 from benchmarks.contests import DEVELOPMENT_SETS, OTHER_SETS, RIVALS, data_of, judge, remembered
 from benchmarks.measure import Report, allocating
+from benchmarks.workloads import HALL_HOLMES_SETS
 from featsift.datasets import load
-from featsift.datasets.catalogue import CATALOGUE, MADELON_RELEVANT
+from featsift.datasets.catalogue import MADELON_RELEVANT
 from featsift.learners.folds import make_folds
 from featsift.table.encode import encode
 from featsift.table.target import Target
 
 QUIET = {"n_jobs": 1, "progress": False}
 WINS_WANTED = {"Forest importance": 0.75, "Boosted gain": 0.65, "Lasso": 0.75}
-HALL_HOLMES_SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
 FILTERS = {"InfoGain": fs.InfoGain(), "ReliefF": fs.ReliefF(n_probes=250, random_state=0), "CFS": fs.CFS()}
 
 

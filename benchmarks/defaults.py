@@ -14,14 +14,11 @@ from benchmarks import workloads
 from benchmarks.contests import DEVELOPMENT_SETS, data_of, judge
 from benchmarks.measure import WORK, Report, duration, once
 from benchmarks.ratios import chosen
+from benchmarks.workloads import HALL_HOLMES_SETS
 from benchmarks.works import WORKS
 from featsift.table.encode import encode
 
-HALL_AND_HOLMES = (
-    *("anneal", "breast-cancer", "colic", "credit-g", "diabetes", "glass2", "heart-c", "heart-statlog", "ionosphere"),
-    *("labor", "lymph", "segment", "soybean", "vote", "zoo"),
-)
-SETS = tuple(dict.fromkeys(HALL_AND_HOLMES + DEVELOPMENT_SETS))
+SETS = tuple(dict.fromkeys([*HALL_HOLMES_SETS, *DEVELOPMENT_SETS]))
 FILTERS = ("InfoGain", "ReliefF", "CFS", "Consistency", "FCBF", "MRMR", "JMI", "CMIM", "MarkovBlanket")
 METHODS = (*FILTERS, "Wrapper", "RankCV")
 CHOOSE_A_SIZE = ("CFS", "Consistency", "FCBF", "Wrapper", "RankCV")

@@ -16,13 +16,12 @@ from benchmarks import rivals
 from benchmarks.haswell import native_environment
 from benchmarks.measure import Report, duration
 from benchmarks.ratios import Remembered, chosen
+from benchmarks.workloads import HALL_HOLMES_SETS
 from featsift.datasets import load
-from featsift.datasets.catalogue import CATALOGUE
 from featsift.datasets.download import fetch, fetch_all
 from featsift.evaluation.cells import clock
 
 TARGETS = {"through compare": 50, "with RankCV on DataFrames": 25}
-SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
 SELECTORS = {  # in the order, and under the names, of the driver's
     "none": None,
     "IG": "InfoGain",
@@ -87,7 +86,7 @@ def leeway(name):
 
 def run(options):
     """Return 1 if the accuracies on a set are far apart."""
-    names = chosen(options.workload, SETS)
+    names = chosen(options.workload, HALL_HOLMES_SETS)
     absent = fetch_all(names)
     names = [name for name in names if name not in absent]
     stem = "protocol-haswell" if options.haswell else "protocol"

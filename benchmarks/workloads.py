@@ -8,6 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import norm
 
+from featsift.datasets.catalogue import CATALOGUE
+
+HALL_HOLMES_SETS = [name for name, entry in CATALOGUE.items() if entry.loader == "arff"]
 SHAPES = {  # rows, columns, levels of the categorical form, classes
     "small": (1_000, 50, 5, 3),
     "wide": (200, 20_000, 3, 2),

@@ -8,11 +8,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
 import featsift as fs
+from featsift.kernels.ranks import spell_out
 from featsift.kernels.work import Work
+from featsift.measures.chance import AdjustedInformation
 from featsift.measures.discretize import Rule, learn_cuts
 from featsift.measures.unsorted import write_unsorted
 from featsift.table.encode import encode
-from featsift.table.ranking import distinct_values
+from featsift.table.ranking import rank_table
 from featsift.table.target import Target
 
 LAYOUTS = {
@@ -39,6 +41,7 @@ def hard_numbers(seed, n_rows):
         np.arange(n_rows) * 1e-200,
         rng.standard_cauchy(n_rows),
         np.full(n_rows, np.nan),
+        1 + rng.integers(-9, 10, n_rows) * 2.0**-52,  # differs only by rounding, as sums of shares do
     ]
     return np.column_stack(columns), y
 
@@ -50,6 +53,7 @@ def test_bins_without_a_sort_are_the_plain_ones(layout, n_rows):
     levels = np.empty(X.T.shape, np.uint8)
     n_levels, _ = write_unsorted(encode(LAYOUTS[layout](X)), Rule("bins", Target.from_data(y)), levels, Work(1))
     assert np.count_nonzero(n_levels) >= 6
+    assert n_levels[-1] == 0
     for j in np.flatnonzero(n_levels):
         column = [None if np.isnan(value) else value for value in X[:, j]]
         expected = plain.apply_cuts(column, plain.bin_cuts(column))
@@ -67,6 +71,7 @@ def test_sorted_columns_get_the_same_bins_and_scores(seed, rule, dtype):
         other = fs.InfoGain(discretizer=discretizer).fit(data, y)
         assert_allclose(other.scores_, unsorted.scores_, atol=1e-12)
         assert_array_equal(other.order_, unsorted.order_)
+        assert_array_equal(AdjustedInformation(data, y, discretizer).levels, AdjustedInformation(X, y, rule).levels)
 
 
 def test_a_weak_column_has_the_trend_of_its_bins_and_a_strong_one_that_of_its_values():
@@ -76,9 +81,10 @@ def test_a_weak_column_has_the_trend_of_its_bins_and_a_strong_one_that_of_its_va
     assert_allclose(learn_cuts(X, y, "bins").trends["statistic"][:2], expected)
 
 
-@pytest.mark.parametrize("n_rows", [2, 100, 8192, 8193])  # keys of 32 bits, and of 64
-def test_integer_keys_sort_as_the_values_do(n_rows):
-    X, _ = hard_numbers(0, n_rows)
-    table = encode(X)
-    for j, column in enumerate(X.T):
-        assert_array_equal(distinct_values(table, j), np.unique(column[~np.isnan(column)]))
+@pytest.mark.parametrize("n_rows", [2, 100, 8192, 10_000])  # keys of 32 bits, and of 64
+def test_integer_keys_rank_as_the_values_do(n_rows):
+    rng = np.random.default_rng(0)
+    off_centre = np.where(rng.random((n_rows, 20)) < 0.2, np.nan, rng.uniform(990, 1030, (n_rows, 20)))
+    lines = np.column_stack([hard_numbers(0, n_rows)[0], off_centre]).T
+    spell_out(rank_table(encode(lines.T), Work(1)), codes := np.empty(lines.shape, np.uint32))
+    assert_array_equal(codes, [np.unique(line, return_inverse=True)[1] for line in lines])

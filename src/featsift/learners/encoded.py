@@ -83,7 +83,7 @@ class Encoder(TransformerMixin, TableEstimator):
         taken[list(table.schema.categories)] = True
         marked = np.flatnonzero(table.categorical & ~taken)
         if self.one_hot and len(marked) and not table.is_sparse:
-            lines = table.select(marked).lines(0, len(marked))
+            lines = table.select(marked).lines()
             taken[marked] = ~((lines == 0) | (lines == 1) | np.isnan(lines)).all(axis=1)
         return taken
 
@@ -131,7 +131,7 @@ class Encoder(TransformerMixin, TableEstimator):
         if not len(self.numeric_):
             return (sparse.csc_array if table.is_sparse else np.empty)((table.n_rows, 0))
         part = table.select(self.numeric_)
-        return part.blocks[0].data.astype(np.float64) if part.is_sparse else part.lines(0, len(self.numeric_)).T
+        return part.blocks[0].data.astype(np.float64) if part.is_sparse else part.lines().T
 
 
 def _count_categories(ranks: Ranks, first_slot: np.ndarray) -> np.ndarray:

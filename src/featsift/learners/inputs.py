@@ -82,7 +82,7 @@ class ModelInputs:
         self._categories: list[tuple[int, Categories]] = []
         inputs, sources = [], []
         for columns in _chunks(table, ~table.categorical):
-            lines = _lines(table, columns)
+            lines = table.select(columns).lines()
             self._numbers.append((columns, numbers := _learn_numbers(lines)))
             inputs.append(numbers.encode(lines).astype(np.float32))
             sources += [columns, columns[numbers.partly_missing]]
@@ -90,7 +90,7 @@ class ModelInputs:
             outputs = outputs_of(target)
             parts = np.random.default_rng(0).permutation(table.n_rows) % N_PARTS if parts is None else parts
             for columns in _chunks(table, table.categorical):
-                for j, line in zip(columns.tolist(), _lines(table, columns), strict=True):
+                for j, line in zip(columns.tolist(), table.select(columns).lines(), strict=True):
                     categories, encoded = _learn_categories(line, outputs, parts)
                     self._categories.append((j, categories))
                     inputs.append(encoded.astype(np.float32))
@@ -100,7 +100,9 @@ class ModelInputs:
 
     def transform(self, table: Table) -> np.ndarray:
         """Return float32 [input, row] for new rows."""
-        inputs = [numbers.encode(_lines(table, columns)).astype(np.float32) for columns, numbers in self._numbers]
+        inputs = [
+            numbers.encode(table.select(columns).lines()).astype(np.float32) for columns, numbers in self._numbers
+        ]
         inputs += [own.encode(table.lines(j, j + 1)[0]).astype(np.float32) for j, own in self._categories]
         return np.concatenate(inputs)
 
@@ -118,10 +120,6 @@ def mean_targets(codes: np.ndarray, outputs: np.ndarray, parts: np.ndarray) -> t
 def _chunks(table: Table, wanted: np.ndarray) -> list[np.ndarray]:
     columns, width = np.flatnonzero(wanted), max(1, CHUNK_CELLS // table.n_rows)
     return [columns[start : start + width] for start in range(0, len(columns), width)]
-
-
-def _lines(table: Table, columns: np.ndarray) -> np.ndarray:
-    return table.select(columns).lines(0, len(columns))
 
 
 def _pull_in(lines: np.ndarray, fences: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:

@@ -106,7 +106,7 @@ class TableModel(TableEstimator):
 
 
 def _without_missing(table: Table) -> sparse.csc_array:
-    data = table.blocks[0].data if table.is_sparse else table.lines(0, table.shape[1]).T
+    data = table.blocks[0].data if table.is_sparse else table.lines().T
     matrix = sparse.csc_array(data, dtype=np.float64, copy=True)
     np.nan_to_num(matrix.data, copy=False)
     return matrix

@@ -18,9 +18,7 @@ from featsift.measures.information import GTest, Information, memo
 from featsift.table.encode import encode
 from featsift.table.target import Target
 
-# The grades of a column's evidence.
-CONSTANT = 0
-IRRELEVANT = 1  # no more than chance gives
+# The grades of a column's evidence. A constant column has 0, and one that tells no more than chance gives has 1.
 SUGGESTIVE = 2  # significant on its own
 RELEVANT = 3  # significant even for the best of all the columns
 
@@ -117,7 +115,7 @@ class AdjustedInformation(Information):
 
     @cached_property
     def grades(self) -> np.ndarray:
-        """By column, from CONSTANT to RELEVANT."""
+        """By column, from 0 to RELEVANT."""
         grades = (self.preference > 0).astype(np.int8)
         grades += self.evidence > critical_deviate()
         grades += self.evidence > critical_deviate(self.n_columns)

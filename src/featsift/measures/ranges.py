@@ -48,7 +48,7 @@ def robust_ranges(table: Table, small: np.ndarray | None, labels: np.ndarray, wo
     def describe(start: int, stop: int) -> None:
         for first in range(start, stop, width):
             own = left[first : min(first + width, stop)]
-            data = table.blocks[0].data[:, own] if table.is_sparse else table.select(own).lines(0, len(own))
+            data = table.blocks[0].data[:, own] if table.is_sparse else table.select(own).lines()
             columns[own] = _describe(data, labels, columns[own])
 
     work.run(describe, len(left), 0 if table.is_sparse else 15 * n_rows, "sorting")

@@ -80,7 +80,7 @@ class RowMatrix:
     def _fetch_numbers(self, rows: np.ndarray, out: np.ndarray) -> None:
         numeric = np.flatnonzero(~self.table.categorical)
         numbers = out[:, : len(numeric)]
-        numbers[:] = self.table.take(rows).select(numeric).lines(0, len(numeric)).T
+        numbers[:] = self.table.take(rows).select(numeric).lines().T
         if self.ranges is not None and self.fills:
             missing = np.isnan(numbers)
             out[:, len(numeric) :] = missing[:, np.searchsorted(numeric, self.ranges.source[self.table.shape[1] :])]

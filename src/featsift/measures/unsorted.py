@@ -4,7 +4,7 @@ import numpy as np
 
 from featsift.kernels.basics import MISSING_BYTE
 from featsift.kernels.cuts.points import TREND
-from featsift.kernels.cuts.quantiles import Binned, Columns, bin_columns, new_space, write_intervals
+from featsift.kernels.cuts.quantiles import Bins, DenseColumns, bin_columns, new_space, write_intervals
 from featsift.kernels.work import Work, per_thread
 from featsift.measures.discretize import Cuts, Rule
 from featsift.table.ranking import column_chunks, read_only
@@ -19,7 +19,7 @@ def write_unsorted(table: Table, cutter: Rule | Cuts, levels: np.ndarray, work: 
         return _by_cuts(table, cutter, levels, work), cutter.trends.copy()
     n_columns = table.shape[1]
     trends = np.zeros(0 if cutter.as_published else n_columns, TREND)
-    out = Binned(levels, np.zeros(n_columns, np.int64), np.zeros(len(trends)))
+    out = Bins(levels, np.zeros(n_columns, np.int64), np.zeros(len(trends)))
     if not (cutter.by_mdl or table.is_sparse or cutter.n_bins >= MISSING_BYTE):
         for block in table.blocks:
             if not table.categorical[block.columns].all():
@@ -28,7 +28,7 @@ def write_unsorted(table: Table, cutter: Rule | Cuts, levels: np.ndarray, work: 
     return out.n_levels, trends
 
 
-def _by_bins(data: np.ndarray, places: np.ndarray, rule: Rule, out: Binned, work: Work) -> None:
+def _by_bins(data: np.ndarray, places: np.ndarray, rule: Rule, out: Bins, work: Work) -> None:
     """Floats are read where they lie, and other types are converted a few columns at a time."""
     labels, spaces = (
         rule.labels.astype(np.uint32),
@@ -42,7 +42,7 @@ def _by_bins(data: np.ndarray, places: np.ndarray, rule: Rule, out: Binned, work
             last, shift = min(first + width, stop), 0 if in_place else first
             part = data if in_place else data[:, first:last].astype(np.float64)
             across = not part.flags.f_contiguous
-            columns = Columns(read_only(part if across else part.T), across, places[shift:])
+            columns = DenseColumns(read_only(part if across else part.T), across, places[shift:])
             bin_columns(columns, first - shift, last - shift, labels, *spaces(), out)
 
     work.run(cut, len(places), CELL_NS * len(data), "discretizing")

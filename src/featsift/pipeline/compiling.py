@@ -1,4 +1,4 @@
-"""`featsift compile`: small fits that between them call every kernel, so that the machine code is on disk."""
+"""`featsift compile`: small fits that call the kernels, so that their machine code is on disk."""
 
 import contextlib
 import io
@@ -19,13 +19,15 @@ from featsift.measures.discretize import learn_cuts
 def families() -> list[list[Any]]:
     """The estimators of one family share routines, which a process compiles once. The slowest family comes first."""
     filters = [fs.InfoGain(), fs.MRMR(), fs.CMIM(), fs.JMI(), fs.FCBF(), fs.CFS(), fs.Consistency()]
+    filters += [fs.InfoGain(as_published=True), fs.CFS(as_published=True)]
     blankets = [fs.MarkovBlanket(), fs.MarkovBlanket(2), fs.MarkovBlanket(2, direction="forward")]
+    wrappers = [fs.Wrapper(fs.NaiveBayes(), scoring=scoring) for scoring in (None, "accuracy")]
     return [
         [*filters, *blankets],
         [fs.C45(), fs.Wrapper(fs.C45())],
         [fs.ReliefF(), fs.ReliefF(as_published=True)],
         [fs.AutoSelect(n_features_to_select=2), fs.FDRSelect(), fs.FDRSelect(test="marginal")],
-        [fs.NaiveBayes(), fs.Wrapper(fs.NaiveBayes()), fs.MDLDiscretizer(), fs.PrincipalComponents()],
+        [*wrappers, fs.NaiveBayes(), fs.MDLDiscretizer(), fs.PrincipalComponents()],
     ]
 
 

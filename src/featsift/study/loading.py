@@ -146,7 +146,7 @@ def _table(dataset: Dataset, covariates: list[str]) -> Table:
     categorical, names = encode(X, dataset.categorical_features).categorical, [*dataset.names, *covariates]
     if covariates:
         given = encode(extra)
-        X = sparse.hstack([X, sparse.csr_array(given.lines(0, len(covariates)).T)])
+        X = sparse.hstack([X, sparse.csr_array(given.lines().T)])
         categorical = np.append(categorical, given.categorical)
     table = encode(X, categorical)
     return replace(table, schema=replace(table.schema, labels=pd.Index(names)))

@@ -12,9 +12,9 @@ def spans(first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], sizes)
 
 
-def vocabulary(ranks: Ranks, which: np.ndarray | None = None) -> Points:
-    """Return the values of the columns marked `which`, by default the categorical ones."""
-    sizes = ranks.columns["n_values"] * (ranks.columns["categorical"] if which is None else which)
+def vocabulary(ranks: Ranks) -> Points:
+    """Return the values of the categorical columns."""
+    sizes = ranks.columns["n_values"] * ranks.columns["categorical"]
     return Points(ranks.values[spans(ranks.columns["value_start"], sizes)], starts(sizes))
 
 

@@ -79,7 +79,9 @@ def _argsort(lines: np.ndarray) -> np.ndarray:
     row_bits, orders = (n_rows - 1).bit_length(), np.empty(lines.shape, np.uint32)
     write_keys(lines, row_bits, keys)
     keys.sort(axis=1)
-    read_orders(keys, row_bits, lines, orders)
+    read_orders(keys, row_bits, lines, orders, crowded := np.empty(len(lines), bool))
+    if crowded.any():  # NaN slows NumPy's sort, and infinity cannot occur
+        orders[crowded] = np.fmin(lines[crowded], np.inf).argsort(axis=1)
     return orders
 
 

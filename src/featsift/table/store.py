@@ -118,12 +118,12 @@ class Table:
         if self.is_sparse and other.is_sparse:
             blocks = [a._replace(data=sparse.csc_array(sparse.vstack([a.data, b.data], "csr"))) for a, b in pairs]
         elif self.is_sparse or other.is_sparse:
-            parts = [t.to_data() if t.is_sparse else sparse.csr_array(t.lines(0, n_columns).T) for t in (self, other)]
+            parts = [t.to_data() if t.is_sparse else sparse.csr_array(t.lines().T) for t in (self, other)]
             blocks = [Block(np.arange(n_columns), sparse.csc_array(sparse.vstack(parts, "csr")), False)]
         elif all(np.array_equal(a.columns, b.columns) for a, b in pairs):
             blocks = [a._replace(data=np.concatenate([a.data, b.data])) for a, b in pairs]
         else:
-            blocks = [Block(np.arange(n_columns), np.hstack([t.lines(0, n_columns) for t in (self, other)]).T, False)]
+            blocks = [Block(np.arange(n_columns), np.hstack([t.lines() for t in (self, other)]).T, False)]
         return Table(self.n_rows + other.n_rows, other.schema, blocks)
 
     def with_categorical(self, columns: np.ndarray) -> "Table":
@@ -135,8 +135,9 @@ class Table:
         categorical[columns] = True
         return Table(self.n_rows, replace(self.schema, categorical=categorical, ordered=ordered), self.blocks)
 
-    def lines(self, start: int, stop: int) -> np.ndarray:
+    def lines(self, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Return the columns `start:stop` as float64 [column, row], with NaN for a missing value."""
+        stop = self.shape[1] if stop is None else stop
         if self.is_sparse:
             return self.blocks[0].data[:, start:stop].T.toarray().astype(np.float64)
         out = np.empty((stop - start, self.n_rows))
@@ -158,7 +159,7 @@ class Table:
         if self.is_sparse:
             return self.blocks[0].data.tocsr()
         if schema.labels is None and not schema.categories:
-            return self.blocks[0].data if len(self.blocks) == 1 else self.lines(0, self.shape[1]).T
+            return self.blocks[0].data if len(self.blocks) == 1 else self.lines().T
         parts = [pd.DataFrame(index=range(self.n_rows))]
         for block in self.blocks:
             if not block.coded:

@@ -58,7 +58,7 @@ def _conclude(information: float, n_rows: int, sums: np.ndarray, out: Record) ->
 
 
 @inline
-def _about_nothing(coded: Coded, n_classes: int) -> int:
+def about_nothing(coded: Coded, n_classes: int) -> int:
     total = -coded.table.of[coded.bounds[0, n_classes]]
     for label in range(n_classes):
         total += coded.table.of[coded.bounds[0, label + 1] - coded.bounds[0, label]]
@@ -79,7 +79,7 @@ def marginal_tests(
     Many columns of a wide table have the same totals. `known`, zero at first, remembers their moments: a line is
     `Shuffles.sums` and then a 52-bit hash of the totals, and the number of lines is a power of two.
     """
-    n_rows, nothing = coded.bounds[0, n_classes], _about_nothing(coded, n_classes)
+    n_rows, nothing = coded.bounds[0, n_classes], about_nothing(coded, n_classes)
     for j in range(start, stop):
         feature, word = coded.features[j], ONE
         first, last = feature.level_start, feature.level_start + feature.levels
@@ -187,7 +187,7 @@ def conditional_tests(
             if laid_out:
                 gain = _add_laid_out_strata(coded, counter.cells[:size], feature.levels, space)
             else:
-                before = about_class(coded, n_given, counter) if n_given else _about_nothing(coded, n_classes)
+                before = about_class(coded, n_given, counter) if n_given else about_nothing(coded, n_classes)
                 gain = about_class(coded, n_given + 1, counter) - before
                 _add_hashed_strata(coded, n_given, counter, strata, space)
         _conclude(bits(coded.table, gain, n_rows), n_rows, space.sums, out[k])

@@ -7,7 +7,7 @@ import numpy as np
 from featsift.kernels.basics import fill, tolerance
 from featsift.kernels.counting.chance import Shuffles
 from featsift.kernels.counting.coded import Coded
-from featsift.kernels.counting.independence import pair_chance
+from featsift.kernels.counting.independence import about_nothing, pair_chance
 from featsift.kernels.counting.joint import Counter, about_class, count_pair, pair_of, spread
 from featsift.kernels.entropy import NOISE_BITS, bits, x_log_x
 from featsift.kernels.jit import inline, kernel, routine
@@ -54,9 +54,7 @@ def conditional_relevance(
     coded: Coded, which: np.ndarray, given: np.ndarray, counter: Counter, out: np.ndarray
 ) -> None:
     """`out[k]` = I(`which[k]`; class | the columns `given[k]`), where -1 is an empty place."""
-    nothing = -coded.table.of[len(coded.group)]
-    for group in range(coded.counts.shape[1]):
-        nothing += coded.table.of[coded.bounds[0, group + 1] - coded.bounds[0, group]]
+    nothing = about_nothing(coded, coded.counts.shape[1])
     for k in range(len(which)):
         n_given = np.int64(0)
         for j in given[k]:

@@ -197,19 +197,19 @@ def weigh_bins(n_bins: int, binning: Binning) -> tuple[float, bool]:
     Only a column with strong bins is worth sorting, for the exact H and for its best cut.
     """
     counts, f = binning.counts, binning.table.of
-    n_known, sizes, told = 0, counts[n_bins], 0  # the line after the bins is free
+    n_known, sizes, about_class = 0, counts[n_bins], 0  # the line after the bins is free
     fill(sizes, 0)
     for level in range(n_bins):
         for label in range(len(sizes)):
             sizes[label] += counts[level, label]
             n_known += counts[level, label]
-            told += f[counts[level, label]]
+            about_class += f[counts[level, label]]
     below, squares, between, entropy = -n_known / 2, 0.0, 0.0, f[n_known]
     for level in range(n_bins):
         size = 0
         for label in range(len(sizes)):
             size += counts[level, label]
-        squares, below, told = squares + size * (below + size / 2) ** 2, below + size, told - f[size]
+        squares, below, about_class = squares + size * (below + size / 2) ** 2, below + size, about_class - f[size]
         for label in range(len(sizes)):
             counts[level, label] *= np.int64(2 * below - size)  # twice the sum of its ranks, counted from their mean
     for label in range(len(sizes)):
@@ -218,7 +218,7 @@ def weigh_bins(n_bins: int, binning: Binning) -> tuple[float, bool]:
             rank_sum += counts[level, label] / 2
         between, entropy = between + rank_sum**2 / max(sizes[label], 1), entropy - f[sizes[label]]
     statistic, unit = (n_known - 1) * between / squares if squares > 0 else 0.0, binning.table.unit
-    tells_much = (told + entropy) * unit >= STRONG_BITS * min(entropy * unit, n_known)
+    tells_much = (about_class + entropy) * unit >= STRONG_BITS * min(entropy * unit, n_known)
     return statistic, tells_much and statistic > binning.least_statistic
 
 

@@ -15,16 +15,17 @@ from featsift.kernels.ranks import Points, apart
 
 N_SAMPLED = 16  # values whose range the buckets span. The first and the last bucket also take what lies beyond
 OFFSET = 0.381966  # in buckets, so that no round number, which may have near ties, is on an edge
+LEAST_WIDTH = 1e6 * TIE  # of a bucket, relative to its values, since near ties are sought only within one
 EDGE = np.dtype([("bucket", "i8"), ("threshold", "f8")])  # values above the threshold are above the edge
 
 
-class Columns(NamedTuple):
+class DenseColumns(NamedTuple):
     matrix: np.ndarray  # [row, column] if `across`, and otherwise [column, row]
     across: bool
     places: np.ndarray  # by column: its place in the result, or -1 to pass over it
 
 
-class Space(NamedTuple):
+class BucketSpace(NamedTuple):
     scales: np.ndarray  # [(origin, scale), column of a tile]
     words: np.ndarray  # uint64, by column of a tile: the buckets of eight rows
     buckets: np.ndarray  # uint64 [column of a tile, row // 8]: likewise
@@ -36,15 +37,15 @@ class Space(NamedTuple):
     edges: np.ndarray  # EDGE
 
 
-class Binned(NamedTuple):
+class Bins(NamedTuple):
     levels: np.ndarray  # uint8 [column, row]
     n_levels: np.ndarray  # 0 for a column that is left to be sorted
     statistics: np.ndarray  # as `weigh_bins` gives them; empty if the labels are not to be read
 
 
-def new_space(n_rows: int, n_bins: int) -> Space:
+def new_space(n_rows: int, n_bins: int) -> BucketSpace:
     width = int(np.clip((1 << 21) // n_rows, 8, 64))
-    return Space(
+    return BucketSpace(
         np.empty((2, width)),
         np.empty(width, np.uint64),
         np.empty((width, -(-n_rows // 8)), np.uint64),
@@ -58,21 +59,21 @@ def new_space(n_rows: int, n_bins: int) -> Space:
 
 
 @inline
-def _value(columns: Columns, row: int, j: int) -> float:
-    row, j = np.uint64(row), np.uint64(j)
-    return np.float64(columns.matrix[row, j] if columns.across else columns.matrix[j, row])
+def _value(columns: DenseColumns, row: int, j: int) -> float:
+    i, k = np.uint64(row), np.uint64(j)
+    return np.float64(columns.matrix[i, k] if columns.across else columns.matrix[k, i])
 
 
 @inline
 def _bucket(value: float, origin: float, scale: float) -> np.int32:
-    place = (np.float64(value) - origin) * scale + OFFSET
+    place = (float(np.float64(value)) - origin) * scale + OFFSET
     place = place if place > 0 else 0.0
     place = place if place < MISSING_BYTE - 1 else MISSING_BYTE - 1.0
     return np.int32(place if value == value else float(MISSING_BYTE))
 
 
 @routine
-def _find_buckets(columns: Columns, first: int, width: int, n_rows: int, space: Space) -> None:
+def _find_buckets(columns: DenseColumns, first: int, width: int, n_rows: int, space: BucketSpace) -> None:
     """Fill in the buckets of a tile of columns. Reading across, eight rows of a column are written as one word."""
     origins, scales, words = space.scales[0], space.scales[1], space.words[:width]
     for j in range(width):
@@ -80,7 +81,8 @@ def _find_buckets(columns: Columns, first: int, width: int, n_rows: int, space: 
         for row in range(0, n_rows, max(n_rows // N_SAMPLED, 1)):
             value = _value(columns, row, first + j)
             low, high = value if value < low else low, value if value > high else high
-        origins[j], scales[j] = low, min((MISSING_BYTE - 1) / (high - low), 1e300)
+        narrowest = max(LEAST_WIDTH * max(abs(low), abs(high)), 1e-300)
+        origins[j], scales[j] = low, min((MISSING_BYTE - 1) / (high - low), 1 / narrowest)
     for j in range(0 if columns.across else width):
         line, buckets, origin, scale = columns.matrix[first + j], space.buckets[j].view(np.uint8), origins[j], scales[j]
         for row in range(n_rows):
@@ -110,7 +112,7 @@ def _count_buckets(buckets: np.ndarray, bounds: np.ndarray) -> int:
 
 
 @inline
-def _gather(columns: Columns, j: int, buckets: np.ndarray, space: Space) -> int:
+def _gather(columns: DenseColumns, j: int, buckets: np.ndarray, space: BucketSpace) -> int:
     """Find each quantile's bucket, fetch the values of those buckets, and return the number of their rows."""
     bounds, wanted, rows, n_bins = space.bounds, space.wanted, space.rows, len(space.edges) + 1
     for k in range(n_bins - 1):
@@ -127,12 +129,12 @@ def _gather(columns: Columns, j: int, buckets: np.ndarray, space: Space) -> int:
         space.filled[buckets[row]] += 1
     for k in range(n_bins - 1):
         wanted[space.edges[k].bucket] = 0
-    return np.int64(n_found)
+    return int(np.int64(n_found))
 
 
 @inline
 def _place_of(quantile: int, n_known: int, n_bins: int) -> int:
-    return (quantile * np.int64(n_known) - 1) // n_bins
+    return int((quantile * np.int64(n_known) - 1) // n_bins)
 
 
 @inline
@@ -143,7 +145,7 @@ def _partition(values: np.ndarray, start: int, stop: int, limit: float) -> int:
         value = values[i]
         values[i], values[front] = values[front], value
         front += np.uint64(value < limit)
-    return np.int64(front)
+    return int(np.int64(front))
 
 
 @inline
@@ -165,12 +167,12 @@ def _select(values: np.ndarray, start: int, stop: int, place: int) -> float:
 
 
 @inline
-def _find_edges(space: Space) -> int:
+def _find_edges(space: BucketSpace) -> int:
     """Put the distinct edges first in `space.edges`, and return their number; or 0 if a quantile has a near tie."""
     n_known, n_bins, n_edges, taken = np.int64(space.bounds[MISSING_BYTE]), len(space.edges) + 1, 0, 0
     for quantile in range(1, n_bins):
         bucket = space.edges[quantile - 1].bucket
-        start, end = np.int64(space.bounds[bucket]), np.int64(space.bounds[bucket + 1])
+        start, end = int(np.int64(space.bounds[bucket])), int(np.int64(space.bounds[bucket + 1]))
         value = _select(space.values, start, end, _place_of(quantile, n_known, n_bins))
         first, stop, n_near, own = start, start, 0, space.values[start:end]
         for i in range(len(own)):
@@ -187,7 +189,7 @@ def _find_edges(space: Space) -> int:
 
 @inline
 def _write_bins(
-    columns: Columns, j: int, buckets: np.ndarray, rows: np.ndarray, edges: np.ndarray, out: np.ndarray
+    columns: DenseColumns, j: int, buckets: np.ndarray, rows: np.ndarray, edges: np.ndarray, out: np.ndarray
 ) -> None:
     """Most rows' bins follow from their buckets. Those of `rows` are in a bucket with an edge."""
     for row in range(len(out)):
@@ -205,7 +207,7 @@ def _write_bins(
 
 @kernel
 def bin_columns(
-    columns: Columns, start: int, stop: int, labels: np.ndarray, binning: Binning, space: Space, out: Binned
+    columns: DenseColumns, start: int, stop: int, labels: np.ndarray, binning: Binning, space: BucketSpace, out: Bins
 ) -> None:
     """Write the bins of the columns `start:stop`.
 

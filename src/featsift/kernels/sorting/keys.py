@@ -5,9 +5,10 @@ NumPy sorts integers two to five times as fast as it finds the order of floats.
 
 import numpy as np
 
-from featsift.kernels.jit import inline, kernel, routine
+from featsift.kernels.jit import inline, kernel
 
 MOST_ROWS_IN_32_BITS = 1 << 13  # which leaves 19 bits for the value
+MOST_MOVES = 2  # for each row
 SHIFT = 1.5 * 2.0**52  # the low bits of a sum with this are the other term, rounded. Unlike a cast, that vectorises
 SHIFT_BITS = int(np.float64(SHIFT).view(np.int64))
 
@@ -34,40 +35,26 @@ def write_keys(lines: np.ndarray, row_bits: int, keys: np.ndarray) -> None:
         middle, scale = low / 2 + high / 2, min((top - 1) / (high / 2 - low / 2), 1e300)
         for i in range(len(line)):
             rounded = (line[i] - middle) * scale
-            rounded = rounded if rounded < top else top
+            rounded = rounded if rounded < top - 1 else top - 1  # `middle` is rounded, so the greatest can overshoot
             rounded = rounded if rounded > -top else -top
+            rounded = rounded if line[i] == line[i] else top
             own[i] = (np.float64(rounded + SHIFT).view(np.int64) - SHIFT_BITS) << row_bits | i
 
 
-@routine
-def _shell_sort(order: np.ndarray, line: np.ndarray) -> None:
-    """Sort some rows by their values. A missing value ties with all."""
-    gap = 1
-    while 3 * gap + 1 < len(order):
-        gap = 3 * gap + 1
-    while gap:
-        for i in range(gap, len(order)):
-            row, place = order[i], i
-            while place >= gap and line[order[place - gap]] > line[row]:
-                order[place] = order[place - gap]
-                place -= gap
-            order[place] = row
-        gap //= 3
-
-
 @kernel
-def read_orders(keys: np.ndarray, row_bits: int, lines: np.ndarray, orders: np.ndarray) -> None:
-    """Write the rows of sorted keys, and put in order those whose values were rounded to the same number."""
+def read_orders(keys: np.ndarray, row_bits: int, lines: np.ndarray, orders: np.ndarray, crowded: np.ndarray) -> None:
+    """Write the rows of sorted keys, and by insertion put in order those whose values were rounded to the same number.
+
+    A column with too many of those, as one far outlier causes, is marked as `crowded` and left unfinished.
+    """
     for j in range(len(lines)):
-        own, line, order, settled = keys[j], lines[j], orders[j], 0
+        own, line, order, moves_left = keys[j], lines[j], orders[j], MOST_MOVES * lines.shape[1]
         for i in range(len(own)):
             order[i] = own[i] & ((1 << row_bits) - 1)
         for i in range(1, len(own)):
-            rounded = own[i] >> row_bits
-            if own[i - 1] >> row_bits == rounded and i >= settled and line[order[i - 1]] > line[order[i]]:
-                first, settled = i - 1, i + 1
-                while first > 0 and own[first - 1] >> row_bits == rounded:
-                    first -= 1
-                while settled < len(own) and own[settled] >> row_bits == rounded:
-                    settled += 1
-                _shell_sort(order[first:settled], line)
+            if own[i - 1] >> row_bits == own[i] >> row_bits and moves_left > 0:
+                row, place = order[i], i
+                while place > 0 and line[order[place - 1]] > line[row]:
+                    order[place], place = order[place - 1], place - 1
+                order[place], moves_left = row, moves_left - (i - place)
+        crowded[j] = moves_left <= 0

@@ -121,7 +121,7 @@ def _near_copies(table: Table, columns: np.ndarray, compared: np.ndarray) -> lis
     if len(places := np.flatnonzero(compared)) < 2:
         return []
     rows = np.arange(0, table.n_rows, -(-table.n_rows // COMPARED_ROWS))
-    lines = table.select(columns[places]).take(rows).lines(0, len(places))
+    lines = table.select(columns[places]).take(rows).lines()
     _, families = connected_components(pd.DataFrame(lines.T).rank().corr().abs().to_numpy() >= NEAR_COPY)
     return [places[families == family] for family in np.flatnonzero(np.bincount(families) > 1)]
 

@@ -152,7 +152,7 @@ def _telling_differences(table: Table, outputs: np.ndarray, firsts: np.ndarray, 
         return []
     freedom, centred = max(outputs.shape[1] - 1, 1), outputs - outputs.mean(axis=0)
     centred *= np.sqrt(freedom / (len(outputs) * centred.var(axis=0).sum()))
-    first, second = (table.select(columns).lines(0, len(columns)) for columns in (firsts, seconds))
+    first, second = (table.select(columns).lines() for columns in (firsts, seconds))
     first, second = (_standardised(lines / np.nanstd(lines, axis=1, keepdims=True)) for lines in (first, second))
     one, other, apart = (np.square(lines @ centred).sum(axis=1) for lines in (first, second, difference(first, second)))
     passed = np.flatnonzero((apart > chdtri(freedom, LEVEL / len(firsts))) & (apart > one + other))
