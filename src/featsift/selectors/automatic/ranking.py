@@ -55,25 +55,25 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
     With few they cannot, and it averages over eliminations on parts of the rows instead.
     """
     linear = LinearSearch(pool)
-    stepwise = linear.stepwise(DEPTH)
-    head = linear.significant_head(stepwise[: pool.n_forced + (DEPTH if style == "linear" else CONTESTED)])
     if style == "linear":
-        return copies_last(pool, _steadied(linear, stepwise, head)), linear
+        return copies_last(pool, _steadied(linear)), linear
     boosted = BoostedSearch(pool, seed, work)
     eliminated, spread = boosted.eliminate(boosted.all_rows), boosted.spread_credit()
     if len(pool.weights) < FEW_ROWS:
         if thorough:
             on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
             eliminated = merge(pool, [eliminated, *on_parts], [2, *[1] * len(on_parts)])
-        orders = [eliminated, _steadied(linear, stepwise, head), spread]
-        return copies_last(pool, merge(pool, orders, [1, 1, 1])), boosted
+        return copies_last(pool, merge(pool, [eliminated, _steadied(linear), spread], [1, 1, 1])), boosted
+    head = linear.significant_head(linear.stepwise(CONTESTED)[: pool.n_forced + CONTESTED])
     orders = [eliminated, put_first(head, eliminated), spread]
     favourites = merge(pool, orders, [3, 1, 1])
     return copies_last(pool, contest(boosted, [favourites, *orders]) if thorough else favourites), boosted
 
 
-def _steadied(linear: LinearSearch, stepwise: np.ndarray, head: np.ndarray) -> np.ndarray:
+def _steadied(linear: LinearSearch) -> np.ndarray:
     """Past its significant head, stepwise regression mostly fits noise, so the stagewise order has a say too."""
+    stepwise = linear.stepwise(DEPTH)
+    head = linear.significant_head(stepwise[: linear.pool.n_forced + DEPTH])
     return put_first(head, merge(linear.pool, [stepwise, linear.stagewise(N_STAGEWISE)], [2, 1]))
 
 
