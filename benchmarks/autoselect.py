@@ -10,6 +10,7 @@ import time
 import warnings
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_selection import RFECV
@@ -18,8 +19,9 @@ from sklearn.model_selection import train_test_split
 
 import featsift as fs
 from benchmarks import contests
+from benchmarks.chart import draw_leads
 from benchmarks.contests import DEVELOPMENT_SETS, OTHER_SETS, RIVALS, data_of, judge, remembered
-from benchmarks.measure import Report, allocating
+from benchmarks.measure import WORK, Report, allocating
 from benchmarks.workloads import HALL_HOLMES_SETS
 from featsift.datasets import load
 from featsift.datasets.catalogue import MADELON_RELEVANT
@@ -48,7 +50,7 @@ def fit_on_split(name, split, model, size=None):
 
 def contest(sets=DEVELOPMENT_SETS, where="development sets"):
     """Wins against each rival, and the time of a ranking against the forest's."""
-    won, ratios = {}, {}
+    rows, ratios = [], {}
     for name in sets:
         splits = range(len(data_of(name).splits))
         forest_seconds = sum(contests.rival_ranking(name, k, "Forest importance")[1] for k in splits)
@@ -57,12 +59,17 @@ def contest(sets=DEVELOPMENT_SETS, where="development sets"):
             ours = contests.scores_by_size(name, model, [selector.order_ for selector, _ in fits])
             ratios.setdefault(model, []).append(sum(seconds for _, seconds in fits) / forest_seconds)
             for rival in RIVALS:
-                won.setdefault((model, rival), []).extend(
-                    contests.wins(ours, contests.rival_scores(name, model, rival))
-                )
-    for (model, rival), own in won.items():
-        share, wanted = np.mean(own), WINS_WANTED[rival]
-        yield f"{model}, {where}: wins against {rival.lower()}", f"{wanted:.0%}", f"{share:.1%}", share >= wanted
+                theirs = contests.rival_scores(name, model, rival)
+                rows += [
+                    (model, rival, name, *own) for own in zip(ours - theirs, contests.wins(ours, theirs), strict=True)
+                ]
+    table = pd.DataFrame(rows, columns=["model", "rival", "set", "lead", "won"])
+    table.to_csv(stem := WORK / f"{where.replace(' ', '-')}.csv", index=False)
+    draw_leads(table, stem.with_suffix(".png"))
+    for (model, rival), own in table.groupby(["model", "rival"], sort=False):
+        share, wanted = own.won.mean(), WINS_WANTED[rival]
+        found = f"{share:.1%}, by {100 * own.lead.mean():+.1f} points in the mean"
+        yield f"{model}, {where}: wins against {rival.lower()}", f"{wanted:.0%}", found, share >= wanted
     for model, own in ratios.items():
         found = f"{np.median(own):.2f} at the median, {max(own):.2f} at most"
         yield f"{model}, {where}: time of a ranking of 20 / the forest's", "1", found, max(own) <= 1

@@ -1,4 +1,4 @@
-"""The README's chart: how many times as fast as the fastest rival, by work and workload."""
+"""The manual's two charts: speed beside the fastest rival, and AutoSelect's lead over the usual rankings."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -15,7 +15,7 @@ COLOURS = {
 }
 
 
-def draw(table, path):
+def draw_ratios(table, path):
     """A line of dots for each work, from rows of ratios.csv. An arrowhead is a lower bound."""
     works = np.log(table.ratio).groupby(table.work).mean().sort_values().index
     figure = Figure(figsize=(8, 1.5 + 0.33 * len(works)), layout="constrained")
@@ -36,4 +36,28 @@ def draw(table, path):
     keys += [("at least", ">", "black")] * bool(table.capped.any())
     handles = [Line2D([], [], label=name, marker=marker, color=colour, linestyle="") for name, marker, colour in keys]
     figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), frameon=False, handletextpad=0)
+    figure.savefig(path, dpi=150)
+
+
+def draw_leads(table, path):
+    """A dot for each set and rival, from a row for each contest: model, rival, set, lead and won."""
+    figure = Figure(figsize=(8, 3.1), layout="constrained")
+    titles = {"trees": "For boosted trees", "linear": "For a linear model"}
+    for axes, (model, title) in zip(figure.subplots(1, 2, sharex=True, sharey=True), titles.items(), strict=True):
+        for height, (_, own) in enumerate(table[table.model == model].groupby("rival", sort=False)):
+            leads = 100 * own.groupby("set").lead.mean().sort_values()
+            colours = np.where(leads > 0, COLOURS["wide"], COLOURS["tall"])
+            axes.scatter(leads, height + 0.08 * (np.arange(len(leads)) % 4 - 0.5), 16, colours)
+            said = f"wins {own.won.mean():.0%} of contests"
+            axes.text(0.98, height - 0.2, said, ha="right", size=9, transform=axes.get_yaxis_transform())
+        axes.set_xscale("symlog", linthresh=1)
+        axes.set_xticks([-10, -1, 0, 1, 10], ["−10", "−1", "0", "+1", "+10"])
+        axes.set_yticks(range(table.rival.nunique()), [f"over {rival.lower()}" for rival in table.rival.unique()])
+        axes.set(title=title, ylim=(table.rival.nunique() - 0.6, -0.5))
+        axes.axvline(0, color="black", linewidth=1)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.tick_params(left=False)
+    figure.supxlabel(
+        "AutoSelect's lead in held-out AUC or R², in points (log scale past ±1). A dot is a data set", size=10
+    )
     figure.savefig(path, dpi=150)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse, stats
 
 from benchmarks import rivals, workloads
-from benchmarks.chart import draw
+from benchmarks.chart import draw_ratios
 from benchmarks.measure import WORK, Report, allocating, duration, warm_seconds
 from benchmarks.works import WORKS
 from featsift.table.names import nearest
@@ -64,7 +64,7 @@ def run(options):
     )
     if len(headline := timed[timed.headline & ~timed.workload.isin(shapes)]):
         report.say(f"Geometric mean of the {len(headline)} headline ratios: {stats.gmean(headline.ratio):.1f}×.")
-        draw(headline, WORK / f"{stem}.png")
+        draw_ratios(headline, WORK / f"{stem}.png")
     if options.ours_only:
         report.say("The rivals' times are from an earlier run.")
     elif absent := sorted({rival for key in works for rival in WORKS[key].rivals if not rivals.command(rival)}):
