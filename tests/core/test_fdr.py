@@ -181,7 +181,9 @@ def test_the_other_arguments(test):
         ({"fdr": 10}, {}, "between 0 and 1"),
         ({"test": "joint"}, {}, "conditional"),
         ({}, {"covariates": np.ones(5)}, "covariates has 5"),
-        ({}, {"covariates": np.arange(2400).astype(str)}, "2,400 categories"),
+        ({}, {"covariates": "batch"}, "not names"),
+        ({}, {"covariates": ["batch", "age"]}, "not names"),
+        ({}, {"covariates": np.arange(2400).clip(200).astype(str)}, "2,200 categories"),
         ({}, {"groups": [1, 2]}, "one label for each"),
         ({}, {"groups": [None, *range(2399)]}, "1 of 2400 rows have no group"),
         ({}, {"groups": np.zeros(2400)}, "one group"),
@@ -230,3 +232,32 @@ def test_no_slope_contradicts_its_direction():
     X[0, 0] = 9999
     chosen = FDRSelect(test="marginal").fit(X, y)
     assert chosen.directions_.tolist() == ["up", "up"] and np.isnan(chosen.slopes_[0]) and chosen.slopes_[1] > 0
+
+
+def test_a_batch_of_one_class_costs_no_power():
+    y, batch = np.repeat([1, 0, 1], [14, 4, 20]), np.repeat(["a", "b"], [18, 20])
+    X = np.random.default_rng(0).normal(size=(38, 1000)) + 3 * y[:, None] * (np.arange(1000) < 50)
+    found = fit("marginal", X, y, covariates=batch)
+    assert_allclose(found.p_values_, fit("marginal", X[:18], y[:18]).p_values_)
+    assert found.get_support()[:50].sum() >= 40
+
+
+@both_tests
+def test_covariates_that_determine_the_target_are_named(test):
+    X, y = numbers()
+    with pytest.warns(UserWarning, match="covariates determine the target"):
+        assert fit(test, X, y, covariates=y.astype(str)).n_features_ == 0
+
+
+@pytest.mark.parametrize("shift", [5, 100])
+def test_a_small_class_that_lies_far_off_is_no_tail(shift):
+    y = np.arange(40) < 4
+    X = np.random.default_rng(0).normal(size=(40, 10_000)) + shift * y[:, None] * (np.arange(10_000) < 20)
+    assert fit("marginal", X, y).get_support()[:20].sum() >= 19  # one normal column in 100 has a tail by chance
+
+
+@pytest.mark.parametrize("n_rare", [1, 2, 4, 6])
+def test_outliers_that_fall_in_a_small_class_are_no_effect(n_rare):
+    rng = np.random.default_rng(0)
+    draws = (rng.normal(size=(40, 2000)) + 20 * (rng.random((40, 2000)) < 0.07) for _ in range(10))
+    assert sum(fit("marginal", X, np.arange(40) < n_rare).n_features_ > 0 for X in draws) <= 2

@@ -69,6 +69,8 @@ def plot_scores(selector: Any, top: int = 20, ax: Axes | None = None) -> Axes:
 
 def plot_size_search(selector: Any, ax: Axes | None = None) -> Axes:
     """The cross-validated score at each size that a fitted `RankCV` or `AutoSelect` tried, and its choice."""
+    if np.isnan(selector.cv_scores_).all():
+        raise ValueError("No size was cross-validated. Fit the selector without n_features_to_select, or with sizes.")
     ax = new_axes(ax)
     ax.plot(selector.sizes_, selector.cv_scores_, color=BLUE, marker="o", markersize=3)
     chosen = ax.axvline(selector.n_features_, color=ORANGE, linestyle="--")

@@ -194,7 +194,11 @@ class AutoSelect(Selector):
     def _why(self, j: int) -> str:
         gain = self.gains_[j]
         if np.isnan(gain):
-            return "ranked after those whose gain was measured"
+            return (
+                "kept, but too far down the list for its gain to be measured"
+                if self.get_support()[j]
+                else "ranked below the size that was kept"
+            )
         why = f"explains {gain:.1%} more of the target" if gain >= 0.0005 else "adds little by itself"
         return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if j in self._partners else why
 

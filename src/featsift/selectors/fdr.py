@@ -1,5 +1,6 @@
 """Selection with a false discovery rate."""
 
+import warnings
 from numbers import Real
 from typing import Any, Self
 
@@ -7,12 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from featsift.measures.inference.adjustment import informative_rows
 from featsift.measures.inference.conditional import Inclusions, inclusions
 from featsift.measures.inference.marginal import associations
 from featsift.measures.orders import put_first
 from featsift.selectors.base import Ranking, Selector, Task
 from featsift.table.encode import encode
 from featsift.table.store import Table
+from featsift.table.target import Target
 
 SMALLEST = 1e-300
 MOST_NAMED = 10  # members of a set, in the words of the summary
@@ -138,7 +141,7 @@ class FDRSelect(Selector):
             raise ValueError(f'test must be "conditional" or "marginal", not {self.test!r}.')
         task = self._task(X, y)
         n_rows = task.table.n_rows
-        given = task.table, task.target, _covariates(covariates, n_rows), _groups(groups, n_rows), task.work
+        given = task.table, task.target, _covariates(covariates, task.target), _groups(groups, n_rows), task.work
         for name in (*RESULTS["marginal"].values(), *RESULTS["conditional"].values(), "probabilities_", "one_of_"):
             self.__dict__.pop(name, None)
         if self.test == "marginal":
@@ -181,16 +184,20 @@ class FDRSelect(Selector):
         return "matters given the others" if picked else "not shown to matter given the others"
 
 
-def _covariates(covariates: Any, n_rows: int) -> Table | None:
+def _covariates(covariates: Any, target: Target) -> Table | None:
     if covariates is None:
         return None
+    if isinstance(covariates, str) or (isinstance(covariates, list) and 0 < len(covariates) < len(target)):
+        raise ValueError('covariates takes a value for each row, and not names: pass columns, as in frame[["batch"]].')
     if not isinstance(covariates, Table) and (isinstance(covariates, dict) or np.ndim(covariates) == 1):
         covariates = pd.DataFrame(covariates)
     if np.shape(covariates)[1:] == (0,):
         return None
     table = encode(covariates)
-    if table.n_rows != n_rows:
-        raise ValueError(f"X has {n_rows} rows, but covariates has {table.n_rows}.")
+    if table.n_rows != len(target):
+        raise ValueError(f"X has {len(target)} rows, but covariates has {table.n_rows}.")
+    if not len(informative_rows(target, table)):
+        warnings.warn("The covariates determine the target, so no feature can tell more.", stacklevel=3)
     return table
 
 

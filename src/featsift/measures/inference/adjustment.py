@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from featsift.measures.inference import shapes
@@ -106,6 +107,15 @@ def degree_for(n_units: int, n_columns: int) -> int:
     """How curved each of so many numeric covariates can afford to be. 0 leaves it a straight line in its values."""
     degree = min(n_units // (ROWS_PER_CURVE * max(n_columns, 1)), MOST_DEGREE)
     return degree if degree > 1 else 0
+
+
+def informative_rows(target: Target, covariates: Table) -> np.ndarray:
+    """All rows but those of a covariate's categories in which the target never varies, such as a batch of one class."""
+    informative = np.ones(len(target), bool)
+    for j in np.flatnonzero(covariates.categorical):
+        by_category = pd.Series(target.codes).groupby(covariates.lines(j, j + 1)[0], dropna=False)
+        informative &= by_category.transform("nunique").to_numpy() > 1
+    return np.flatnonzero(informative)
 
 
 def covariate_design(covariates: Table | None, n_rows: int, n_units: int) -> Any:

@@ -20,6 +20,7 @@ from featsift.measures.inference.adjustment import (
     covariate_design,
     degree_for,
     dense,
+    informative_rows,
     stack,
     target_lines,
 )
@@ -32,6 +33,7 @@ CELLS_AT_ONCE = 1 << 16
 LEVELS_AT_ONCE = 256
 FEWEST_FOR_CURVES = 40  # units; a smaller sample spends all of its level on the trend
 IN_THE_TAIL = 0.05  # p-values above this need no saddlepoint
+FEWEST_IN_CLASS = 4  # units; among thousands of columns, some have their outliers in just the rows of a smaller class
 LEAST_VARIANCE = 0.05  # of a unit's residual, as a share of the mean
 
 # The tests of a column: the share of the level that each gets, and its direction for a positive and a negative effect.
@@ -79,7 +81,9 @@ class Response:
         self.discrete = bool(shapes.rank(lines[:1]).n_values[0] <= units.n_units / 2)
         self.used = np.flatnonzero(scale).tolist()
         self.deviations = {k: _deviations(self.lines[k], covariates) for k in self.used}
-        self.tails = {k: Tail(self.lines[k] / self.deviations[k]) for k in self.used}
+        # A unit whose class the covariates rule out has no residual to draw.
+        drawn = {k: (np.abs(self.lines[k]) > ROUNDING) | (self.deviations[k] >= 1) for k in self.used}
+        self.tails = {k: Tail((self.lines[k] / self.deviations[k])[drawn[k]]) for k in self.used}
 
     def test(self, covariances: np.ndarray, freedom: np.ndarray, tied: np.ndarray, fit: Callable) -> PartialTest:
         """Test columns from the covariances [column, basis, line] of their orthonormal bases with the target's lines.
@@ -143,12 +147,20 @@ def _deviations(residuals: np.ndarray, covariates: Projection) -> np.ndarray:
     return np.sqrt(np.maximum(1 + fitted, LEAST_VARIANCE))
 
 
+def _class_rows(target: Target, groups: np.ndarray | None) -> list[np.ndarray]:
+    """The rows of each class, or none if a class is too small to be told from outliers."""
+    classes = [] if target.is_numeric else [np.flatnonzero(target.codes == code) for code in np.unique(target.codes)]
+    sizes = [len(rows if groups is None else np.unique(groups[rows])) for rows in classes]
+    return classes if min(sizes, default=0) >= FEWEST_IN_CLASS else []
+
+
 class MarginalTests:
     """The tests of any columns against one target."""
 
     def __init__(self, target: Target, covariates: Table | None, groups: np.ndarray | None) -> None:
         self.units = units = Units(target, groups)
         self.classes, self.curved = target.classes, units.n_units >= FEWEST_FOR_CURVES
+        self.class_rows = _class_rows(target, groups)
         lines = values = target_lines(target)
         design = covariate_design(covariates, len(target), units.n_units)
         self.covariates = Projection(units.of(design))
@@ -182,7 +194,7 @@ class MarginalTests:
             basis.append(unit)
             return unit
 
-        outcomes = {TREND: test(self.response, add(shapes.robust_values(lines, ranked)))}
+        outcomes = {TREND: test(self.response, add(shapes.robust_values(lines, ranked, self.class_rows)))}
         if self.ends is not None:
             outcomes[TARGET_U_SHAPE] = test(self.ends, basis[0])
         if self.curved and ranked.n_values.max() > 2:
@@ -225,6 +237,9 @@ def associations(
     table: Table, target: Target, covariates: Table | None, groups: np.ndarray | None, work: Work
 ) -> Associations:
     """Test every column. `groups` has a code from 0 for each row."""
+    if covariates is not None and 0 < len(rows := informative_rows(target, covariates)) < len(target):
+        table, target, covariates = table.take(rows), target.take(rows), covariates.take(rows)
+        groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
     tests, (n_rows, n_columns) = MarginalTests(target, covariates, groups), table.shape
     p_values, effects = np.full((len(WEIGHTS), n_columns), np.nan), np.zeros((len(WEIGHTS), n_columns))
     highest, slopes = np.zeros(n_columns, np.int64), np.full(n_columns, np.nan)

@@ -3,7 +3,7 @@
 Arrays are [column, row], as `Table.lines` gives them, with NaN for a missing value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,11 +76,22 @@ def normal_scores(positions: np.ndarray, missing: np.ndarray) -> np.ndarray:
     return standardize(ndtri((positions + 1) / 2), missing)
 
 
-def robust_values(lines: np.ndarray, ranked: MidRanks) -> np.ndarray:
-    """Standardized values; or normal scores, for a column that has outliers or a long tail."""
+def _is_heavy(standardized: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    return squares(standardized**2) * (~missing).sum(axis=1) / missing.shape[1] ** 2 > HEAVY_KURTOSIS
+
+
+def robust_values(lines: np.ndarray, ranked: MidRanks, classes: Sequence[np.ndarray] = ()) -> np.ndarray:
+    """Standardized values; or normal scores, for a column that has outliers or a long tail.
+
+    A small class that lies far from the others looks like a tail, unless the rows of each class are given.
+    """
     values = standardize(lines, ranked.missing)
-    kurtosis = squares(values * values) * (~ranked.missing).sum(axis=1) / lines.shape[1] ** 2
-    heavy = (kurtosis > HEAVY_KURTOSIS) & (ranked.n_values > 2)
+    heavy = _is_heavy(values, ranked.missing) & (ranked.n_values > 2)
+    if len(classes) and heavy.any():
+        own, missing = values[heavy], ranked.missing[heavy]
+        for rows in classes:
+            own[:, rows] = centre(own[:, rows], missing[:, rows])
+        heavy[heavy] = _is_heavy(standardize(own, missing), missing)
     values[heavy] = normal_scores(ranked.positions[heavy], ranked.missing[heavy])
     return values
 
