@@ -53,6 +53,11 @@ def test_the_size_search_marks_the_choice(sizes, scale):
     assert ax.get_xscale() == scale
 
 
+def test_a_size_that_was_given_has_no_search_to_show():
+    with pytest.raises(ValueError, match="No size was cross-validated"):
+        plots.plot_size_search(SimpleNamespace(sizes_=[5], cv_scores_=[np.nan], n_features_=5))
+
+
 def test_a_table_escapes_cells_labels_and_captions():
     frame = pd.DataFrame({"<u>": ["<u>", None], "x": [0.126, np.nan]}, pd.Index(["<u>", "b"], name="<u>"))
     html = table_html(frame, "<u>", {"x": "{:.0%}"}, note="<u>")
