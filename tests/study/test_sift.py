@@ -1,5 +1,7 @@
 """`sift` on tables with a known answer. `python -m benchmarks.report` repeats those of noise on 20 seeds."""
 
+from dataclasses import replace
+
 import noise
 import numpy as np
 import pandas as pd
@@ -9,8 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 
 import featsift as fs
+from featsift.diagnostics import reasons
 from featsift.evaluation.significance import score_interval
-from featsift.report.study.words import held_out, steadiness
+from featsift.evaluation.stability import selection_frequency, stability_index
+from featsift.report.study.words import against_headline, held_out, overlap, steadiness
 
 
 def sift(frame, learner="linear", **options):
@@ -92,6 +96,35 @@ def test_covered_means_that_it_adds_nothing_and_a_stand_in_can_replace():
     assert lines(report)["n_features"].drop("all features").tolist() == [2] * 4
 
 
+def test_a_kept_feature_is_no_stand_in_even_past_those_that_are_tried(monkeypatch):
+    monkeypatch.setattr(reasons, "MOST_FEATURES", 1)
+    X, error = normal(200, 3)
+    report = sift(X.assign(x1=X["x0"] + 0.01 * X["x1"], y=X["x0"] + error), always_keep=["x0", "x1"])
+    assert not report.features["stand_ins"].any() and "measured for the first 1." in report._repr_html_()
+
+
+def test_an_association_that_only_bins_show_is_not_called_no_information():
+    X, error = normal(1000, 3)
+    fifths = pd.qcut(X["x1"], 5, labels=False)
+    y = X["x0"] + 0.3 * error + 0.4 * np.array([0.45, -1, 1.1, -1, 0.45])[fifths]  # no trend, U or single wave
+    features = sift(X.assign(y=y), sizes=[1]).features.set_index("feature")
+    assert features["verdict"].to_dict() == {"x0": "kept", "x1": "not needed", "x2": "no information"}
+    assert not features.at["x1", "informative"] and "G-test" in features.at["x1", "reason"]
+
+
+def test_lists_that_nearly_agree_are_not_called_unstable():
+    X, error = normal(100, 10)
+    found = sift(X.assign(y=X["x0"] + error)).findings
+
+    def with_lists(lists):
+        features = found.features.assign(fold_share=selection_frequency(lists, 10))
+        return replace(found, features=features, facts=found.facts | {"stability": stability_index(lists, 10)})
+
+    all_but_one = with_lists([np.delete(np.arange(10), fold) for fold in range(5)])
+    assert overlap(all_but_one) == pytest.approx(8 / 9) and "largely agree" in steadiness(all_but_one)
+    assert "unstable" in steadiness(with_lists([np.array([fold, fold + 1]) for fold in range(5)]))
+
+
 def test_a_batch_is_in_every_model_and_never_on_the_list():
     X, error = normal(240, 20)
     batch = np.arange(240) % 4
@@ -111,7 +144,9 @@ def test_numbered_batches_are_categories_and_an_age_is_not():
     report = sift(frame.assign(y=np.array([0, 3, -3, 0])[batch] + error), adjust_for=["batch", "age"])
     reasons = report.features.set_index("feature")["reason"]
     assert "as a category" in reasons["batch"] and "as a number" in reasons["age"]
-    assert not report.features["informative"].any()
+    assert not report.features["informative"].any() and "given the covariates" in reasons["x0"]
+    described = report.features.set_index("feature").loc[["batch", "age"], ["type", "gaps", "distinct"]]
+    assert described.to_numpy().tolist() == [["category", 0, 4], ["number", 0, 60]]
     assert np.corrcoef(report.model.predict(frame), np.array([0, 3, -3, 0])[batch])[0, 1] > 0.9
 
 
@@ -133,6 +168,10 @@ def test_test_rows_change_only_their_own_score():
     assert (first.score, first.p_value) == (second.score, second.p_value) and first.features.equals(second.features)
     assert accuracy_score(frame["y"][150:], first.model.predict(frame[150:])) == first.findings.facts["test_score"]
     assert "150 labelled rows" in first._repr_html_()
+    assert not against_headline(first.findings) and "do not overlap" in against_headline(second.findings)
+    assert second._repr_html_().count("That is below the interval") == 2
+    near = second.findings.facts | {"test_interval": {"low": 0.0, "high": first.score}}
+    assert "may be chance" in against_headline(replace(second.findings, facts=near))
 
 
 def test_the_model_reads_new_rows_as_the_table_was_read():

@@ -15,6 +15,7 @@ from featsift.measures.orders import put_first
 MOST_TRIED = 3  # stand-ins for one feature
 MOST_FEATURES, MOST_FOLDS, MOST_ROWS = 40, 5, 20_000  # of the fits that leave one out or swap one
 LITTLE_LOSS, LITTLE_SHARE = 0.005, 0.25  # of the list's score; of the loss without the feature
+NOT_CHOSEN = "cross-validation chose a list without it"
 
 
 class Reasons(NamedTuple):
@@ -28,13 +29,18 @@ def explain(
     """`kept` is in the order of the ranking. The other columns follow by their p-values."""
     names, tests = associations.table.names, associations.tests
     likeness = associations.likeness(kept[:MOST_FEATURES])
+    likeness[:, kept] = 0
     losses, stand_ins = _losses(kept, likeness, refits, covariates, names)
-    beyond = associations.beyond(kept) if associations.informative.any() else np.ones(len(names))
+    beyond = associations.beyond(kept)
+    scope = "given the covariates" if associations.covariates.shape[1] else "on its own"
     ranking = put_first(kept, np.lexsort((-np.abs(tests.effects_), tests.p_values_)))
-    reasons = [("kept", _why_kept(names[j] in always_keep, tests.q_values_[j], losses[j])) for j in kept]
+    reasons = [("kept", _why_kept(names[j] in always_keep, tests.q_values_[j], losses[j], scope)) for j in kept]
     for j in ranking[len(kept) :]:
-        nearest = names[kept[likeness[:, j].argmax()]] if likeness[:, j].max(initial=0) >= ALIKE / 2 else None
-        reasons.append(_why_dropped(tests.q_values_[j], float(beyond[j]), nearest))
+        if associations.informative[j]:
+            nearest = names[kept[likeness[:, j].argmax()]] if likeness[:, j].max(initial=0) >= ALIKE / 2 else None
+            reasons.append(_why_dropped(float(beyond[j]), nearest))
+        else:
+            reasons.append(_why_not_informative(tests.q_values_[j], associations.binned_q_values[j], scope))
     columns = {
         "informative": associations.informative,
         "p": tests.p_values_,
@@ -76,22 +82,26 @@ def _losses(
     return losses, pd.DataFrame(rows, columns=["feature", "stand_in", "likeness", "loss"])
 
 
-def _why_kept(always: bool, q: float, loss: float) -> str:
+def _why_kept(always: bool, q: float, loss: float, scope: str) -> str:
     if always:
         return "always kept, as asked"
     if q <= LEVEL:
-        return "informative: it is associated with the target on its own"
-    if loss >= 2 * LITTLE_LOSS:
-        return "doubtful: it has no clear association on its own, though the model scores worse without it"
-    return "doubtful: it has no clear association on its own, and may be there by chance"
+        return f"informative: it is associated with the target {scope}"
+    rest = "though the model scores worse without it" if loss >= 2 * LITTLE_LOSS else "and it may be there by chance"
+    return f"doubtful: its test finds no clear association {scope}, {rest}"
 
 
-def _why_dropped(q: float, p_beyond: float, nearest: str | None) -> tuple[str, str]:
-    if q > LEVEL:
-        return "no information", "no information: on its own it has no clear association with the target"
+def _why_not_informative(q: float, q_binned: float, scope: str) -> tuple[str, str]:
+    if q_binned <= LEVEL:
+        found = f"its own test is not clear (q = {q:.2g}), though a G-test finds an association (q = {q_binned:.1g})"
+        return "not needed", f"not needed: {found}; {NOT_CHOSEN}"
+    return "no information", f"no information shown: its test finds no clear association {scope} (q = {q:.2g})"
+
+
+def _why_dropped(p_beyond: float, nearest: str | None) -> tuple[str, str]:
     if p_beyond > LEVEL:
         by = f"{nearest} and the rest of the list" if nearest else "the list"
-        return "covered", f"covered by {by}: a test finds nothing that it adds (p = {p_beyond:.2f})"
+        return "covered", f"covered by {by}: the tests find nothing that it adds (p = {p_beyond:.2g})"
     if np.isnan(p_beyond):
-        return "not needed", "not needed: informative, but cross-validation chose a list without it"
-    return "not needed", f"not needed: it adds to the list (p = {p_beyond:.1g}), but too little to be chosen"
+        return "not needed", f"not needed: informative, but {NOT_CHOSEN}"
+    return "not needed", f"not needed: it may add to the list (p = {p_beyond:.1g}), but {NOT_CHOSEN}"

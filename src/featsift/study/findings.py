@@ -246,5 +246,8 @@ class Analysis:
             [features, aside.assign(kept=False, informative=False, verdict="set aside")], ignore_index=True
         )
         whole["stand_ins"] = whole["feature"].map(stand_ins.groupby("feature")["stand_in"].agg(" | ".join).to_dict())
-        whole = whole.join(describe(dataset.X[: dataset.n_train], dataset.names), on="feature")
+        columns = describe(dataset.X[: dataset.n_train], dataset.names)
+        if dataset.extra.shape[1]:
+            columns = describe(dataset.extra[: dataset.n_train]).combine_first(columns)
+        whole = whole.join(columns, on="feature")
         return whole.astype({"rank": "Int64", "gaps": "Int64", "distinct": "Int64"})

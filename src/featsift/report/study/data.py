@@ -42,7 +42,8 @@ def any_signal(found: Findings) -> Outputs:
     n_shuffles = len(test["shuffled"])
     as_good = round(test["p_model"] * (n_shuffles + 1)) - 1
     kept = "each period of time" if read["in_time_order"] else "each group" if read["groups"] else ""
-    answer = ("Yes" if test["found"] else "None was found") + beyond_covariates(found)
+    beyond = beyond_covariates(found)
+    answer = f"Yes{',' * bool(beyond)}{beyond}" if test["found"] else f"None was found{beyond}"
     both = test["least_q"] is not None
     sentences = [
         f"**{answer}:** {probability(test['p_value'])},",
@@ -55,9 +56,10 @@ def any_signal(found: Findings) -> Outputs:
     if both:
         n_clear = found.candidates["informative"].sum()
         sentences.append(
-            f"On their own, {n_clear or 'none'} of the {count(len(found.candidates), 'feature')} "
-            f"{'is' if n_clear <= 1 else 'are'} associated with the target at a false discovery rate of {LEVEL:.0%} "
-            f"(the smallest has {probability(test['least_q'], 'q')})."
+            f"Tested one at a time, {f'{n_clear:,}' if n_clear else 'none'} of the "
+            f"{count(len(found.candidates), 'feature')} {'shows' if n_clear <= 1 else 'show'} an association with the "
+            f"target{beyond}, at a false discovery rate of {LEVEL:.0%} (the smallest has "
+            f"{probability(test['least_q'], 'q')})."
         )
     if not test["found"]:
         sentences.append("That does not prove that there is none: a weak signal needs more rows to show.")

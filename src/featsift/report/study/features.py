@@ -5,14 +5,23 @@ import pandas as pd
 from featsift.report.study.figures import MOST_ROWS, plot_shares
 from featsift.report.study.files import NO_SELECTION, Findings
 from featsift.report.study.outputs import Output, Outputs, figure, table, text
-from featsift.report.study.words import count, headline_metric, held_out, listing, model_name, steadiness
+from featsift.report.study.words import (
+    agreement,
+    beyond_covariates,
+    count,
+    headline_metric,
+    listing,
+    model_name,
+    n_folds,
+    steadiness,
+)
 
 MOST_KEPT = 100
 VERDICTS = {
     "kept": "on the final list",
-    "covered": "informative, but its test given the list finds nothing more",
-    "not needed": "informative, and may add to the list, but too little to be chosen",
-    "no information": "on its own, it has no clear association with the target",
+    "covered": "informative, but tests given the list find nothing more in it",
+    "not needed": "it may add to the list, but cross-validation chose a list without it",
+    "no information": "its test finds no clear association, which does not prove that there is none",
     "set aside": "not used as a feature (section 1)",
 }
 
@@ -33,7 +42,9 @@ def what_to_keep(found: Findings) -> Outputs:
         columns = {"rank": "rank", "feature": "feature", "loss": "loss without it", "q": "q", "direction": "direction"}
         note = f"The loss is the fall in {headline_metric(found)}."
         note += " Features that are alike hide each other's loss."
-        note += " † On its own it has no clear association with the target." * bool(doubtful.any())
+        if 0 < (n_measured := found.kept["loss"].count()) < len(found.kept):
+            note += f" Losses and stand-ins were measured for the first {n_measured}."
+        note += " † Its own test finds no clear association with the target." * bool(doubtful.any())
         yield _table(shown, columns | {"stand_ins": "stand-ins"}, "The final list", MOST_KEPT, note)
     yield from _the_others(found)
 
@@ -45,7 +56,10 @@ def _the_others(found: Findings) -> Outputs:
     yield table(pd.DataFrame(account, columns=["verdict", "columns", "meaning"]), "Every column", {"columns": "{:,}"})
     blank = found.features.loc[found.features["verdict"] == "no information", "feature"]
     if 0 < len(blank) <= MOST_ROWS:
-        yield text(f"No information: {listing(blank, MOST_ROWS)}.")
+        yield text(
+            f"Tested one at a time, these show no clear association with the target{beyond_covariates(found)}: "
+            f"{listing(blank, MOST_ROWS)}."
+        )
     telling = found.candidates[found.candidates["informative"]]
     if not telling["kept"].all():
         columns = {"feature": "feature", "q": "q", "direction": "direction", "reason": "why"}
@@ -58,16 +72,15 @@ def _the_others(found: Findings) -> Outputs:
 
 def how_stable(found: Findings) -> Outputs:
     """How often each feature is picked across the folds, and the stability index."""
-    index, n_folds = found.facts["stability"], len(held_out(found).groupby(["repeat", "fold"]))
-    if index is None:
+    if found.facts["stability"] is None:
         yield text("The folds make no choice among the features, so there is no stability to measure.")
         return
     picked = found.candidates[found.candidates["kept"] | (found.candidates["fold_share"] > 0)]
     always = found.kept[found.kept["fold_share"] == 1]
     seldom = found.kept[found.kept["fold_share"] < 0.5]
     yield text(
-        f"{steadiness(found)}. The stability index is {index:.2f}. Of the {count(len(found.kept), 'kept feature')}, "
-        f"{len(always) or 'none'} came up in all {n_folds} folds"
+        f"{steadiness(found)}. {agreement(found)} Of the {count(len(found.kept), 'kept feature')}, "
+        f"{len(always) or 'none'} came up in all {n_folds(found)} folds"
         + (f", and {len(seldom)} in fewer than half: {listing(seldom['feature'])}." if len(seldom) else ".")
         + f" In all, {count((picked['fold_share'] > 0).sum(), 'feature')} came up at least once."
     )

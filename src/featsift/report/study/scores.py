@@ -14,6 +14,7 @@ from featsift.report.study.outputs import Outputs, figure, table, text
 from featsift.report.study.words import (
     METRICS,
     against_baselines,
+    against_headline,
     count,
     gain_over,
     headline_metric,
@@ -54,7 +55,7 @@ def how_good(found: Findings) -> Outputs:
     columns = {
         "features": scores.groupby("line")["n_features"].agg(_range),
         name: scores.groupby("line")["score"].mean(),
-        "gain of the chosen": gains.apply(lambda gain: f"{gain['mean']:+.3f} ({span(gain, '+')})", axis=1),
+        "gain of the chosen": gains.apply(lambda gain: f"{gain['mean']:+z.3f} ({span(gain, '+')})", axis=1),
     }
     note = "Each fold chooses its own list, so the number of chosen features can differ from the final list's."
     yield table(pd.DataFrame(columns, index=lines), "Held-out scores", note=note)
@@ -139,7 +140,8 @@ def _test_rows(found: Findings) -> str:
         return ""
     rows = count(found.facts["read"]["test_rows"], "test row")
     known = f" (95% interval {span(interval)})" if interval and interval["low"] is not None else ""
-    return f"**On the {rows}, which took no part in any choice, the final list scores {score:.3f}**{known}."
+    said = f"**On the {rows}, which took no part in any choice, the final list scores {score:.3f}**{known}."
+    return said + against_headline(found)
 
 
 def _other_metrics(found: Findings) -> str:

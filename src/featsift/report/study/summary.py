@@ -5,6 +5,8 @@ from featsift.report.study.files import Findings
 from featsift.report.study.outputs import Outputs, text
 from featsift.report.study.words import (
     against_baselines,
+    against_headline,
+    agreement,
     beyond_covariates,
     count,
     headline_metric,
@@ -71,7 +73,8 @@ def _answers(found: Findings) -> list[str]:
         )
         lines.append(f"{opening} (approximate 95% interval {span(found.estimate)}{guess}). {against_baselines(found)}")
     if facts["test_score"] is not None:
-        lines.append(f"**On the {count(facts['read']['test_rows'], 'test row')}** it scores {facts['test_score']:.3f}.")
+        rows = count(facts["read"]["test_rows"], "test row")
+        lines.append(f"**On the {rows}** the final list scores {facts['test_score']:.3f}.{against_headline(found)}")
     if facts["stability"] is not None:
-        lines.append(f"{steadiness(found)}. The folds' agreement is {facts['stability']:.2f}, where 1 is best.")
+        lines.append(f"{steadiness(found)}. {agreement(found)}")
     return lines

@@ -19,6 +19,7 @@ METRICS = {
     "correlation": ("correlation", "Pearson's, between the predictions and the truth"),
 }
 MODELS = {"trees": "boosted trees", "linear": "a linear model"}
+UNSTABLE, STABLE = 0.4, 0.75  # the bounds of a moderate stability index
 
 
 def metric_name(metric: str) -> str:
@@ -55,7 +56,7 @@ def with_options(found: Findings, sentence: str) -> str:
 def span(estimate: Any, sign: str = "") -> str:
     """An interval, from anything with `low` and `high`."""
     low, high = estimate["low"], estimate["high"]
-    return "unknown" if pd.isna(low) else f"{low:{sign}.3f} to {high:{sign}.3f}"
+    return "unknown" if pd.isna(low) else f"{low:{sign}z.3f} to {high:{sign}z.3f}"
 
 
 def probability(value: float, name: str = "p") -> str:
@@ -101,14 +102,49 @@ def against_baselines(found: Findings) -> str:
     return " ".join([*sentences, f"As many features score, if picked {picks}."])
 
 
+def against_headline(found: Findings) -> str:
+    """Nothing, or sentences with a space before them if the test rows score outside the headline's interval."""
+    score, (_, low, high) = found.facts["test_score"], found.estimate
+    if not (score < low or score > high):
+        return ""
+    said = f" That is {'below' if score < low else 'above'} the interval of the cross-validated score."
+    own = found.facts["test_interval"]
+    if not own or own["low"] is None:
+        return f"{said} The test rows may differ from the training rows, or be too few for a steady score."
+    if own["low"] <= high and own["high"] >= low:
+        return f"{said} The test rows' own interval overlaps it, so this may be chance."
+    return f"{said} The two intervals do not overlap: check whether the test rows differ from the training rows."
+
+
+def n_folds(found: Findings) -> int:
+    return len(held_out(found).groupby(["repeat", "fold"]))
+
+
+def overlap(found: Findings) -> float:
+    """The number of features that two folds' lists share, over the size of a list, both on average."""
+    shares, n_lists = found.candidates["fold_share"], n_folds(found)
+    return float((shares * (shares * n_lists - 1)).sum() / (n_lists - 1) / shares.sum())
+
+
+def agreement(found: Findings) -> str:
+    return (
+        f"Two folds' lists share {overlap(found):.0%} of their features on average. The stability index, which is 0 "
+        f"for chance and 1 at best, is {found.facts['stability']:z.2f}."
+    )
+
+
 def steadiness(found: Findings) -> str:
     """A sentence without its stop, by the bands that Nogueira and others take from Fleiss's kappa.
 
-    Folds can all make the same arbitrary choice among features that do equally well, which is no stability.
+    Folds can all make the same arbitrary choice among features that do equally well, which is no stability. And lists
+    that hold most of the features have a low index even if they nearly agree, since random ones would agree too.
     """
     index, replaceable = found.facts["stability"], found.table("stand_ins")["feature"].nunique()
-    word = "stable" if index > 0.75 else "moderately stable" if index >= 0.4 else "unstable"
-    if replaceable and index >= 0.4:
+    if index < UNSTABLE and overlap(found) > STABLE:
+        return "**The folds' lists largely agree, but mainly because they keep most of the features**"
+    if index < UNSTABLE:
+        return "**The list is unstable**"
+    if replaceable:
         verb = "has a stand-in" if replaceable == 1 else "have stand-ins"
         return f"**The list is one of several that do as well**: {count(replaceable, 'kept feature')} {verb}"
-    return f"**The list is {word}**"
+    return f"**The list is {'stable' if index > STABLE else 'moderately stable'}**"
