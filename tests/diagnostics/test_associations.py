@@ -44,25 +44,24 @@ def mixed():
     return X, X["a"] + 0.2 * X["c"] + (X["town"] == "p") + random.normal(size=150)
 
 
-def nested_p_values(X, y, level=0.0):
-    given, others = encode(X[["a", "town"]]), encode(X[["b", "c", "d", "kind"]])
-    return nested.nested_p_values(given, others, Target.from_data(y), np.arange(4), level)
+def nested_tests(X, y):
+    return nested.NestedTests(encode(X[["a", "town"]]), encode(X[["b", "c", "d", "kind"]]), Target.from_data(y))
 
 
-def test_a_numeric_target_gets_the_f_test():
+def test_the_f_test_is_that_of_least_squares():
     X, y = mixed()
-    assert nested_p_values(X, y) == pytest.approx([f_test(X, y, ["a", "town"], j) for j in ("b", "c", "d", "kind")])
+    expected = [f_test(X, y, ["a", "town"], j) for j in ("b", "c", "d", "kind")]
+    assert nested_tests(X, y).f_tests() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_classes_get_the_likelihood_ratio_test_too(n_classes, monkeypatch):
+def test_the_likelihood_ratio_test_is_that_of_logistic_regression(n_classes, monkeypatch):
     X, y = mixed()
     y = pd.qcut(y, n_classes, labels=list("xyz")[:n_classes]).astype(str)
-    monkeypatch.setattr(nested, "_f_test", lambda *_: 1.0)
     expected = [likelihood_ratio_test(X, y, ["a", "town"], j) for j in ("b", "c", "d", "kind")]
-    assert nested_p_values(X, y) == pytest.approx(expected, rel=0.01)
+    assert nested_tests(X, y).likelihood_ratio_tests(np.arange(4)) == pytest.approx(expected, rel=0.01)
     monkeypatch.setattr(nested, "MOST_PRODUCTS", 0)
-    assert np.isnan(nested_p_values(X, y)).all()
+    assert np.isnan(nested_tests(X, y).likelihood_ratio_tests(np.arange(4))).all()
 
 
 def test_no_covered_column_adds_by_a_plain_test():

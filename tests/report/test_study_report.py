@@ -3,6 +3,7 @@
 import base64
 import csv
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -100,6 +101,12 @@ def test_the_page_runs_nothing_and_fetches_nothing(page):
     assert not page(["script", "link", "iframe", "a"])
     assert all(image["src"].startswith("data:") for image in page("img"))
     assert "url(" not in page.style.text
+
+
+def test_in_print_no_page_ends_between_a_caption_and_its_table(page):
+    (selector,) = re.findall(r"(.*) \{ break-after: avoid; \}", page.style.text)
+    held = page.select(selector)
+    assert page("table") and all(table.find_previous_sibling("p") in held for table in page("table"))
 
 
 def test_every_figure_has_its_title_as_alt_text(page):

@@ -6,7 +6,7 @@ import noise
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 
@@ -62,6 +62,7 @@ def test_a_skewed_target_and_its_leak():
     y = np.exp(X.iloc[:, :4].sum(axis=1) + 0.5 * error)
     report = sift(X.assign(y=y))
     assert sorted(report.kept) == ["x0", "x1", "x2", "x3"] and report.score > 0.9 and not report.findings.facts["leaks"]
+    assert repr(report).endswith("; p < 0.001>")
     assert np.median(report.model.predict(X) / y) == pytest.approx(1, abs=0.1)
     assert list(sift(X.assign(y=y, tax=0.2 * y)).findings.facts["leaks"]) == ["tax"]
 
@@ -112,6 +113,15 @@ def test_an_association_that_only_bins_show_is_not_called_no_information():
     assert not features.at["x1", "informative"] and "G-test" in features.at["x1", "reason"]
 
 
+def test_no_column_that_a_plain_anova_finds_is_called_no_information():
+    X, _ = normal(60, 200)
+    y = np.arange(60) % 3
+    X = X.add(0.45 * y, axis=0)
+    features = sift(X.assign(y=np.array(list("abc"))[y]), sizes=[1]).features.set_index("feature").loc[X.columns]
+    found = stats.false_discovery_control(stats.f_oneway(*(X[y == k] for k in range(3))).pvalue) <= 0.05
+    assert (found & ~features["informative"]).any() and "no information" not in set(features["verdict"][found])
+
+
 def test_lists_that_nearly_agree_are_not_called_unstable():
     X, error = normal(100, 10)
     found = sift(X.assign(y=X["x0"] + error)).findings
@@ -135,6 +145,7 @@ def test_a_batch_is_in_every_model_and_never_on_the_list():
     assert report.kept == ["x5"] and report.p_value < 0.01 and list(report.model.columns) == ["x5", "batch"]
     assert report.features.query("informative")["feature"].tolist() == ["x5"]
     assert lines(report).at["covariates alone", "score"] < report.score - 0.1
+    assert "less the part that the covariates explain" in report._repr_html_()
 
 
 def test_numbered_batches_are_categories_and_an_age_is_not():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from featsift.diagnostics.nested import nested_p_values
+from featsift.diagnostics.nested import NestedTests
 from featsift.evaluation.folds import interleaved
 from featsift.measures.discretize import as_levels
 from featsift.measures.inference.adjustment import MOST_COVARIATE_LEVELS
@@ -35,13 +35,13 @@ class ColumnEvidence:
     ) -> None:
         self.table, self.target, self.covariates, self.groups, self.n_jobs = table, target, covariates, groups, n_jobs
         self.firsts = np.arange(table.n_rows) if groups is None else np.sort(np.unique(groups, return_index=True)[1])
-        self.nearly_independent = len(self.firsts) >= NEARLY_SINGLE * table.n_rows
+        self.plain_tests_hold = 2 * len(self.firsts) > table.n_rows  # they take the rows to be independent
         self.tests = self._test(covariates)
         self.informative = self.tests.q_values_ <= LEVEL
 
     def _test(self, covariates: pd.DataFrame) -> FDRSelect:
         tests = FDRSelect(fdr=LEVEL, test="marginal", n_jobs=self.n_jobs)
-        if self.groups is not None and self.nearly_independent:
+        if self.groups is not None and len(self.firsts) >= NEARLY_SINGLE * self.table.n_rows:
             rows = self.firsts
             return tests.fit(self.table.take(rows), self.target.take(rows), covariates=covariates.iloc[rows])
         return tests.fit(self.table, self.target, covariates=covariates, groups=self.groups)
@@ -62,12 +62,17 @@ class ColumnEvidence:
             return p_values
         covariates = pd.concat([self.covariates, given], axis=1, ignore_index=True)
         p_values[dropped] = self._test(covariates).p_values_[dropped]
-        passed = dropped[p_values[dropped] > LEVEL]
-        if len(passed) and covariates.shape[1] and 2 * len(self.firsts) > self.table.n_rows:
-            passed = passed[np.argsort(self.tests.p_values_[passed], kind="stable")]
-            plain = nested_p_values(encode(covariates), self.table, self.target, passed, LEVEL)
-            p_values[passed] = np.minimum(p_values[passed], plain)
+        if self.plain_tests_hold and (p_values > LEVEL).any():
+            plain = self._plain_tests(covariates)
+            p_values = np.where(p_values > LEVEL, np.minimum(p_values, plain.f_tests()), p_values)
+            if not self.target.is_numeric:
+                passed = np.flatnonzero(p_values > LEVEL)
+                passed = passed[np.argsort(self.tests.p_values_[passed], kind="stable")]
+                p_values[passed] = np.minimum(p_values[passed], plain.likelihood_ratio_tests(passed))
         return p_values
+
+    def _plain_tests(self, covariates: pd.DataFrame) -> NestedTests:
+        return NestedTests(encode(covariates) if covariates.shape[1] else None, self.table, self.target)
 
     @cached_property
     def _binned(self) -> Information:
@@ -80,11 +85,14 @@ class ColumnEvidence:
         return np.maximum(bits - chance, 0) / self._binned.class_entropy
 
     @cached_property
-    def binned_q_values(self) -> np.ndarray:
-        """Of the G-test of `information`, which sees any shape. NaN with covariates or groups, which it ignores."""
-        if self.covariates.shape[1] or not self.nearly_independent:
-            return np.full(self.table.shape[1], np.nan)
-        return false_discovery_control(np.nan_to_num(self._binned.g_test().p_value, nan=1))
+    def other_q_values(self) -> dict[str, np.ndarray]:
+        """By test: the plain F-test, and the G-test of `information`, which sees any shape but takes no covariates."""
+        p_values = {}
+        if self.plain_tests_hold:
+            p_values["an F-test"] = self._plain_tests(self.covariates).f_tests()
+            if not self.covariates.shape[1]:
+                p_values["a G-test"] = self._binned.g_test().p_value
+        return {test: false_discovery_control(np.nan_to_num(own, nan=1)) for test, own in p_values.items()}
 
     def likeness(self, kept: np.ndarray) -> np.ndarray:
         """[kept column, column]: their symmetrical uncertainty beyond chance, 1 for copies, or 0 where it is not clear.
@@ -101,7 +109,7 @@ class ColumnEvidence:
         for line, j in zip(likeness, np.searchsorted(columns, kept), strict=True):
             if information.levels[j] > 1:
                 missing = information.coded.features["missing_level"][j]
-                applies = _rows_that_apply(codes, j, missing, part.categorical)
+                applies = _rows_that_apply(codes, j, missing, part.categorical[j])
                 pairs = Information(levels.take(applies), Target.from_data(codes[j, applies], "classes"), n_jobs=1)
                 bits, chance, p_values = pairs.g_test()
                 ceiling = (pairs.entropy + pairs.class_entropy) / 2 - chance
@@ -110,20 +118,23 @@ class ColumnEvidence:
         return likeness
 
 
-def _rows_that_apply(codes: np.ndarray, j: int, missing_level: int, categorical: np.ndarray) -> np.ndarray:
+def _rows_that_apply(codes: np.ndarray, j: int, missing_level: int, categorical: bool) -> np.ndarray:
     """Mark the rows in which column `j` of `codes` has a value. Of only two levels, both count: "yes" or nothing.
 
     A file may spell absence as a category, such as "no garage". That is taken to be the largest one whose rows are
-    exactly those of another column's category.
+    exactly those of one level of another column.
     """
     counts = np.bincount(codes[j])
     if np.count_nonzero(counts) > 2:
         if missing_level >= 0:
             return codes[j] != missing_level
-        if categorical[j]:
-            others = codes[categorical & (np.arange(len(codes)) != j)]
+        if categorical:
             for level in np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_LEVELS_TRIED)]:
                 own = codes[j] == level
-                if ((others == others[:, [own.argmax()]]) == own).all(axis=1).any():
+                others = np.flatnonzero(np.arange(len(codes)) != j)
+                for rows in slice(100), slice(None):  # the first rows rule out nearly all
+                    same = codes[others, rows] == codes[others, own.argmax(), None]
+                    others = others[(same == own[rows]).all(axis=1)]
+                if len(others):
                     return ~own
     return np.ones(codes.shape[1], bool)

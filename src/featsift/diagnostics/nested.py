@@ -5,10 +5,11 @@ The rows are taken to be independent. Arrays are [line, row], as `Table.lines` g
 """
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, log_softmax
+from scipy.special import betainc, chdtrc, log_softmax
 
 from featsift.measures.inference import shapes
 from featsift.measures.inference.adjustment import dense, target_lines
+from featsift.measures.inference.marginal import CELLS_AT_ONCE
 from featsift.table.store import Table
 from featsift.table.target import Target
 
@@ -17,33 +18,59 @@ MOST_PRODUCTS = 1e10  # rows × coefficients², summed over the logistic fits
 MOST_STEPS, TOLERANCE, RIDGE = 100, 1e-4, 1e-8  # of Newton's method; the ridge keeps it going where classes are parted
 
 
-def nested_p_values(given: Table, table: Table, target: Target, columns: np.ndarray, level: float) -> np.ndarray:
-    """For each of `columns`, the p-value of its adding nothing to `given`. NaN where that would take too long.
+class NestedTests:
+    """By column, the p-value of its adding nothing to `given`. NaN where finding it would take too long."""
 
-    Classes have two tests. Where the F-test's p-value is above `level`, the smaller of the two is returned.
-    """
-    p_values, n_rows = np.full(len(columns), np.nan), table.n_rows
-    if sum(_width(given, j) for j in range(given.shape[1])) * n_rows > MOST_CELLS:
-        return p_values
-    nothing = np.empty((0, n_rows))
-    basis = _new_directions(np.vstack([np.ones(n_rows), *(_lines(given, j) for j in range(given.shape[1]))]), nothing)
-    unexplained = _new_directions(shapes.standardize(target_lines(target)), basis)
-    null, products = None, 0.0
-    for place, j in enumerate(columns):
-        if _width(table, j) * n_rows > MOST_CELLS:
-            continue
-        added = _new_directions(_lines(table, j), basis)
-        p_value = _f_test(added, unexplained, n_rows - len(basis))
-        if p_value > level and len(added) and not target.is_numeric:
-            cost = n_rows * ((len(basis) + len(added)) * (target.n_classes - 1)) ** 2
-            if products + cost > MOST_PRODUCTS:
+    def __init__(self, given: Table | None, table: Table, target: Target) -> None:
+        self.table, self.target, n_rows = table, target, table.n_rows
+        columns = [] if given is None else [(given, j) for j in range(given.shape[1])]
+        self.feasible = sum(_width(*column) for column in columns) * n_rows <= MOST_CELLS
+        lines = [np.ones(n_rows), *(_lines(*column) for column in columns if self.feasible)]
+        self.basis = _new_directions(np.vstack(lines), np.empty((0, n_rows)))
+
+    def _added(self, j: int) -> np.ndarray | None:
+        if not self.feasible or _width(self.table, j) * self.table.n_rows > MOST_CELLS:
+            return None
+        return _new_directions(_lines(self.table, j), self.basis)
+
+    def f_tests(self) -> np.ndarray:
+        """Of every column, by Pillai's trace, which is the exact F-test if the column or the target is one line."""
+        n_rows, n_columns = self.table.shape
+        if not self.feasible:
+            return np.full(n_columns, np.nan)
+        unexplained = _new_directions(shapes.standardize(target_lines(self.target)), self.basis)
+        traces, widths, step = np.zeros(n_columns), np.zeros(n_columns), max(1, CELLS_AT_ONCE // n_rows)
+        for start in range(0, n_columns, step):
+            own = np.arange(start, min(start + step, n_columns))
+            lines = self.table.lines(start, own[-1] + 1)
+            single = ~self.table.categorical[own] & ~np.isnan(lines).any(axis=1)
+            residuals = shapes.standardize(lines[single])
+            residuals -= residuals @ self.basis.T @ self.basis
+            weights = shapes.inverse(shapes.squares(residuals), shapes.ROUNDING * n_rows)
+            traces[own[single]], widths[own[single]] = shapes.squares(residuals @ unexplained.T) * weights, weights > 0
+            for j in own[~single]:
+                if (added := self._added(j)) is None:
+                    traces[j], widths[j] = np.nan, 1
+                else:
+                    traces[j], widths[j] = np.square(added @ unexplained.T).sum(), len(added)
+        n_tested, most = widths * len(unexplained), np.minimum(widths, len(unexplained))
+        n_left, share = most * (n_rows - len(self.basis)) - n_tested, traces * shapes.inverse(most)
+        return np.where(n_tested > 0, betainc(n_left / 2, n_tested / 2, np.clip(1 - share, 0, 1)), 1)
+
+    def likelihood_ratio_tests(self, columns: np.ndarray) -> np.ndarray:
+        """Of logistic regressions on a target of classes. The first of `columns` have the first claim on the time."""
+        p_values, n_others, codes = np.full(len(columns), np.nan), self.target.n_classes - 1, self.target.codes
+        null, products = None, 0.0
+        for place, j in enumerate(columns):
+            if (added := self._added(j)) is None:
                 continue
-            products += cost
-            null = null or _logistic(basis, target.codes, np.zeros((target.n_classes - 1, len(basis))))
-            deviance, _ = _logistic(np.vstack([basis, added]), target.codes, np.pad(null[1], [(0, 0), (0, len(added))]))
-            p_value = min(p_value, chdtrc(len(added) * (target.n_classes - 1), max(null[0] - deviance, 0)))
-        p_values[place] = p_value
-    return p_values
+            products += len(codes) * ((len(self.basis) + len(added)) * n_others) ** 2
+            if products > MOST_PRODUCTS:
+                break
+            null = null or _logistic(self.basis, codes, np.zeros((n_others, len(self.basis))))
+            deviance, _ = _logistic(np.vstack([self.basis, added]), codes, np.pad(null[1], [(0, 0), (0, len(added))]))
+            p_values[place] = chdtrc(len(added) * n_others, max(null[0] - deviance, 0)) if len(added) else 1
+        return p_values
 
 
 def _width(table: Table, j: int) -> int:
@@ -65,17 +92,6 @@ def _new_directions(lines: np.ndarray, basis: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh(residuals @ residuals.T)
     used = values > shapes.ROUNDING * lines.shape[1]
     return (vectors[:, used] / np.sqrt(values[used])).T @ residuals
-
-
-def _f_test(added: np.ndarray, unexplained: np.ndarray, freedom: int) -> float:
-    """By Pillai's trace, which is the exact F-test if either side is one line."""
-    n_tested, most = len(added) * len(unexplained), min(len(added), len(unexplained))
-    if not n_tested:
-        return 1.0
-    if (n_left := most * freedom - n_tested) <= 0:
-        return np.nan
-    share = np.square(added @ unexplained.T).sum() / most
-    return float(fdtrc(n_tested, n_left, share / max(1 - share, shapes.ROUNDING) * n_left / n_tested))
 
 
 def _logistic(design: np.ndarray, codes: np.ndarray, start: np.ndarray) -> tuple[float, np.ndarray]:

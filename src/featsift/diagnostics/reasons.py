@@ -40,7 +40,8 @@ def explain(
             nearest = names[kept[likeness[:, j].argmax()]] if likeness[:, j].max(initial=0) >= ALIKE / 2 else None
             reasons.append(_why_dropped(float(beyond[j]), nearest))
         else:
-            reasons.append(_why_not_informative(tests.q_values_[j], associations.binned_q_values[j], scope))
+            others = {test: q_values[j] for test, q_values in associations.other_q_values.items()}
+            reasons.append(_why_not_informative(tests.q_values_[j], others, scope))
     columns = {
         "informative": associations.informative,
         "p": tests.p_values_,
@@ -91,10 +92,11 @@ def _why_kept(always: bool, q: float, loss: float, scope: str) -> str:
     return f"doubtful: its test finds no clear association {scope}, {rest}"
 
 
-def _why_not_informative(q: float, q_binned: float, scope: str) -> tuple[str, str]:
-    if q_binned <= LEVEL:
-        found = f"its own test is not clear (q = {q:.2g}), though a G-test finds an association (q = {q_binned:.1g})"
-        return "not needed", f"not needed: {found}; {NOT_CHOSEN}"
+def _why_not_informative(q: float, others: dict[str, float], scope: str) -> tuple[str, str]:
+    for test, other in others.items():
+        if other <= LEVEL:
+            found = f"its own test is not clear (q = {q:.2g}), though {test} finds an association (q = {other:.1g})"
+            return "not needed", f"not needed: {found}; {NOT_CHOSEN}"
     return "no information", f"no information shown: its test finds no clear association {scope} (q = {q:.2g})"
 
 

@@ -68,7 +68,8 @@ class Sifted:
     def __repr__(self) -> str:
         low, high = self.interval
         score = f"{self.metric} {self.score:.3f} ({low:.3f} to {high:.3f})"
-        return f"<Sifted: keep {len(self.kept)} of {len(self.findings.candidates):,}; {score}; p = {self.p_value:.2g}>"
+        signal = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
+        return f"<Sifted: keep {len(self.kept)} of {len(self.findings.candidates):,}; {score}; {signal}>"
 
     def _repr_html_(self) -> str:
         page = require("featsift.report.study.page", "report")

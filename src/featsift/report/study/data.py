@@ -44,12 +44,13 @@ def any_signal(found: Findings) -> Outputs:
     kept = "each period of time" if read["in_time_order"] else "each group" if read["groups"] else ""
     beyond = beyond_covariates(found)
     answer = f"Yes{',' * bool(beyond)}{beyond}" if test["found"] else f"None was found{beyond}"
+    given = " and ".join(["covariates"] * bool(read["covariates"]) + ["periods"] * read["in_time_order"])
     both = test["least_q"] is not None
     sentences = [
         f"**{answer}:** {probability(test['p_value'])},",
         f"{'within' if test['found'] else 'above'} the {LEVEL:.0%} level{', by two tests together' * both}.",
         "With the true labels, the",
-        test["statistic"],
+        test["statistic"] + (f", less the part that the {given} explain," if given else ""),
         f"is {test['score']:.3f}, and {as_good or 'none'} of the {n_shuffles} shufflings did as well.",
         f"The shufflings kept the rows of {kept} together." if kept else "",
     ]
