@@ -42,22 +42,25 @@ def any_signal(found: Findings) -> Outputs:
     n_shuffles = len(test["shuffled"])
     as_good = round(test["p_model"] * (n_shuffles + 1)) - 1
     kept = "each period of time" if read["in_time_order"] else "each group" if read["groups"] else ""
-    answer = ("Yes" if test["found"] else "None was found") + beyond_covariates(found)
+    beyond = beyond_covariates(found)
+    answer = f"Yes{',' * bool(beyond)}{beyond}" if test["found"] else f"None was found{beyond}"
+    given = " and ".join(["covariates"] * bool(read["covariates"]) + ["periods"] * read["in_time_order"])
     both = test["least_q"] is not None
     sentences = [
         f"**{answer}:** {probability(test['p_value'])},",
         f"{'within' if test['found'] else 'above'} the {LEVEL:.0%} level{', by two tests together' * both}.",
         "With the true labels, the",
-        test["statistic"],
+        test["statistic"] + (f", less the part that the {given} explain," if given else ""),
         f"is {test['score']:.3f}, and {as_good or 'none'} of the {n_shuffles} shufflings did as well.",
         f"The shufflings kept the rows of {kept} together." if kept else "",
     ]
     if both:
         n_clear = found.candidates["informative"].sum()
         sentences.append(
-            f"On their own, {n_clear or 'none'} of the {count(len(found.candidates), 'feature')} "
-            f"{'is' if n_clear <= 1 else 'are'} associated with the target at a false discovery rate of {LEVEL:.0%} "
-            f"(the smallest has {probability(test['least_q'], 'q')})."
+            f"Tested one at a time, {f'{n_clear:,}' if n_clear else 'none'} of the "
+            f"{count(len(found.candidates), 'feature')} {'shows' if n_clear <= 1 else 'show'} an association with the "
+            f"target{beyond}, at a false discovery rate of {LEVEL:.0%} (the smallest has "
+            f"{probability(test['least_q'], 'q')})."
         )
     if not test["found"]:
         sentences.append("That does not prove that there is none: a weak signal needs more rows to show.")
