@@ -285,3 +285,8 @@ def test_an_estimators_warning_comes_once():
 def test_a_mistake_is_named(arguments, words):
     with pytest.raises(ValueError, match=words):
         fs.compare(**{"datasets": ["vote"]} | arguments)
+
+
+def test_a_list_of_methods_is_labelled_by_their_classes():
+    results = fs.compare(["labor"], selectors=[fs.InfoGain(), "CFS"], learners=[fs.NaiveBayes], sizes=2, workers=1)
+    assert results.means().loc["NaiveBayes"].columns.tolist() == ["InfoGain", "CFS"]

@@ -1,5 +1,6 @@
 """What each column has to do with the target, and with other columns, beyond chance."""
 
+import warnings
 from functools import cached_property
 
 import numpy as np
@@ -54,14 +55,14 @@ class ColumnEvidence:
         """
         p_values, dropped = np.full(self.table.shape[1], np.nan), np.setdiff1d(np.flatnonzero(self.informative), kept)
         part = self.table.select(kept)
-        given = pd.DataFrame(part.lines(0, len(kept)).T).astype(
-            dict.fromkeys(np.flatnonzero(part.categorical), "category")
-        )
+        given = pd.DataFrame(part.lines().T).astype(dict.fromkeys(np.flatnonzero(part.categorical), "category"))
         widths = np.where(part.categorical, given.nunique(), 1)
         if not len(dropped) or widths.sum() > min(len(self.firsts) / 2, MOST_COVARIATE_LEVELS - 1):
             return p_values
         covariates = pd.concat([self.covariates, given], axis=1, ignore_index=True)
-        p_values[dropped] = self._test(covariates).p_values_[dropped]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The covariates determine")  # the list may, and then covers all
+            p_values[dropped] = self._test(covariates).p_values_[dropped]
         if self.plain_tests_hold and (p_values > LEVEL).any():
             plain = self._plain_tests(covariates)
             p_values = np.where(p_values > LEVEL, np.minimum(p_values, plain.f_tests()), p_values)

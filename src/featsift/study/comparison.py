@@ -12,6 +12,7 @@ from featsift.evaluation.experiment import Scored, rows_digest
 from featsift.evaluation.runner import Runner
 from featsift.report.results import FORMAT, Results
 from featsift.study.checks import check_methods, check_rows, try_arguments
+from featsift.study.fingerprints import split_reference
 from featsift.study.loading import from_pair
 from featsift.study.plan import Plan, at, make_plan
 from featsift.study.schema import BENCHMARK, Execution, InMemory, Study, first_mistake
@@ -20,8 +21,8 @@ from featsift.study.schema import BENCHMARK, Execution, InMemory, Study, first_m
 def compare(
     datasets: Mapping[str, Any] | Sequence[str] | str,
     *,
-    selectors: Mapping[str, Any] | None = None,
-    learners: Mapping[str, Any] | None = None,
+    selectors: Mapping[str, Any] | Sequence[Any] | None = None,
+    learners: Mapping[str, Any] | Sequence[Any] | None = None,
     workers: int | None = None,
     dask: str | None = None,
     **keys: Any,
@@ -34,10 +35,10 @@ def compare(
     ----------
     datasets : dict, or list of names
         By label: the name of a set in the catalogue, a pair `(X, y)`, a `Dataset`, or a dict as in `params.yaml`.
-    selectors, learners : dict
+    selectors, learners : dict, or list
         By label: an estimator, a class or its name, or a dict as in `params.yaml`, whose "class" is any of those.
         The selector None keeps every feature. `{"class": "ReliefF", "n_neighbors": {"sweep": [5, 10]}}` tries each
-        value. By default, a few that suit each data set.
+        value. In a list, each is labelled by its class. By default, a few that suit each data set.
     workers : int
         Processes. By default one per core, once the work has taken a few seconds.
     dask : str
@@ -64,7 +65,7 @@ def compare(
     if shown := keys.keys() & {"notebook", "export"}:
         raise ValueError(f"{min(shown)} is a key for the pipeline. In Python, use the methods of the results.")
     sets = {label: _as_entry(label, data) for label, data in datasets.items()}
-    methods = {"selectors": selectors or {}, "learners": learners or {}}
+    methods = {"selectors": by_label(selectors), "learners": by_label(learners)}
     study = validated(Study, {"datasets": sets, "notebook": BENCHMARK} | methods | keys)
     execution = validated(Execution, {"workers": workers, "dask": dask})
     check_methods(study)
@@ -78,6 +79,18 @@ def compare(
     for message in [*left_out(plans), *runner.warnings.values()]:
         warnings.warn(message, stacklevel=2)
     return results
+
+
+def by_label(methods: Any) -> dict[str, Any]:
+    """One method, several or none, each under the name of its class unless a dict gives labels."""
+    if methods is None or (isinstance(methods, Mapping) and "class" not in methods):
+        return dict(methods or {})
+    labelled: dict[str, Any] = {}
+    for method in methods if isinstance(methods, list | tuple) else [methods]:
+        kind = method["class"] if isinstance(method, Mapping) else method
+        name = split_reference(kind)[1] if isinstance(kind, str) else getattr(kind, "__name__", type(kind).__name__)
+        labelled[f"{name} {len(labelled) + 1}" if name in labelled else name] = method
+    return labelled
 
 
 def validated(section: type[pydantic.BaseModel], given: dict[str, Any]) -> Any:

@@ -17,12 +17,11 @@ from featsift.files.writing import move, refuse_overwriting
 from featsift.report.results import Results
 from featsift.report.study.files import Findings, write_features, write_findings
 from featsift.study.checks import check_methods, check_rows, try_arguments
-from featsift.study.comparison import gather, validated
+from featsift.study.comparison import by_label, gather, validated
 from featsift.study.findings import Analysis
-from featsift.study.fingerprints import split_reference
 from featsift.study.model import ListModel
 from featsift.study.plan import make_plan
-from featsift.study.schema import ANY_SOURCE, REPORT, Execution, InMemory, SplitKeys, Study, unknown
+from featsift.study.schema import ANY_SOURCE, REPORT, Execution, InMemory, Study, unknown
 from featsift.table.names import require
 
 OUTPUTS = "report-results", "features.csv", "report.ipynb", "report.html"
@@ -158,12 +157,7 @@ class Sifting:
     """The options of `sift` as a study, checked and with its data read. Nothing is fitted until `run`."""
 
     def __init__(self, data: Any, target: str, options: Mapping[str, Any]) -> None:
-        parts = (
-            _DATA_KEYS,
-            {"folds", "repeats"} & SplitKeys.model_fields.keys(),
-            _STUDY_KEYS,
-            Execution.model_fields.keys(),
-        )
+        parts: tuple[Any, ...] = _DATA_KEYS, {"folds", "repeats"}, _STUDY_KEYS, Execution.model_fields.keys()
         known = {"selector", "learner"}.union(*parts)
         if stray := options.keys() - known:
             raise unknown("option", min(stray), sorted(known))
@@ -173,7 +167,7 @@ class Sifting:
         self.label = Path(data).name.partition(".")[0] if isinstance(data, str | os.PathLike) else ""
         self.label, self.data = self.label or "the table", data
         source = validated(InMemory, keys | {"path": data, "target": target})
-        methods = {f"{kind}s": _labelled(options.get(kind)) for kind in ("selector", "learner")}
+        methods = {f"{kind}s": by_label(options.get(kind)) for kind in ("selector", "learner")}
         given = {"datasets": {self.label: source}, "split": split, "with_defaults": True, "notebook": REPORT}
         self.study, self.execution = validated(Study, given | settings | methods), validated(Execution, execution)
         self.inputs = source.files
@@ -191,15 +185,3 @@ class Sifting:
         findings = analysis.findings()
         results = gather(self.label, study, [plan], experiment.run([plan.experiment], runner))
         return Sifted(findings, model, results, self.inputs)
-
-
-def _labelled(methods: Any) -> dict[str, Any]:
-    """One method, several or none, each under the name of its class."""
-    if methods is None or (isinstance(methods, Mapping) and "class" not in methods):
-        return dict(methods or {})
-    labelled: dict[str, Any] = {}
-    for method in methods if isinstance(methods, list | tuple) else [methods]:
-        kind = method["class"] if isinstance(method, Mapping) else method
-        name = split_reference(kind)[1] if isinstance(kind, str) else getattr(kind, "__name__", type(kind).__name__)
-        labelled[f"{name} {len(labelled) + 1}" if name in labelled else name] = method
-    return labelled

@@ -112,7 +112,7 @@ def degree_for(n_units: int, n_columns: int) -> int:
 def informative_rows(target: Target, covariates: Table) -> np.ndarray:
     """All rows but those of a covariate's categories in which the target never varies, such as a batch of one class."""
     informative = np.ones(len(target), bool)
-    for j in np.flatnonzero(covariates.categorical):
+    for j in np.flatnonzero(covariates.categorical).tolist():
         by_category = pd.Series(target.codes).groupby(covariates.lines(j, j + 1)[0], dropna=False)
         informative &= by_category.transform("nunique").to_numpy() > 1
     return np.flatnonzero(informative)
