@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import plain_measures as plain
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -16,6 +17,7 @@ from featsift.kernels.work import Work
 from featsift.selectors.automatic import screening
 from featsift.selectors.automatic.boosted import new_fit
 from featsift.selectors.automatic.candidates import make_candidates
+from featsift.selectors.automatic.cmim import by_cmim
 from featsift.selectors.automatic.linear import PENALTY, LinearSearch
 from featsift.selectors.automatic.pool import Observations, make_pool
 from featsift.selectors.automatic.sizes import mean_auc
@@ -182,3 +184,15 @@ def test_logistic_fits_and_auc_agree_with_scikit_learn(n_classes):
     tied, weights = expected.round(1), rng.random(400)
     areas = [roc_auc_score(labels == k, tied[:, k], sample_weight=weights) for k in range(n_classes)]
     assert mean_auc(labels, tied, weights) == pytest.approx(np.mean(areas))
+
+
+def test_weighted_cmim_picks_what_the_plain_one_does_on_repeated_rows():
+    rng = np.random.default_rng(0)
+    X, repeats = rng.random((3000, 6)) < 0.5, rng.integers(1, 4, 3000)
+    X[:, 1] = X[:, 0] ^ (rng.random(3000) < 0.05)
+    y = X @ [3, 0, 2, 1.4, 0.8, 0] + 4 * X[:, 5] * (repeats == 3) + rng.normal(size=3000) > 4
+    table = encode(X * 1.0)
+    sample = Observations(table, Target.from_data(y), repeats * 1.0, None)
+    pool = make_pool(sample, make_candidates(table.schema, None, np.empty(0, int)), 0, WORK)
+    expected, _ = plain.cmim(X.repeat(repeats, axis=0).T.tolist(), y.repeat(repeats).tolist())
+    assert pool.members[by_cmim(pool, 6, WORK)].tolist() == expected

@@ -1,6 +1,6 @@
 """Stagewise fitting of residuals by shallow trees, on columns that were binned once (Friedman, 2001).
 
-AutoSelect asks for a hundred or so such fits in one ranking, on changing subsets of the same bins, and wants only the
+AutoSelect asks for a few hundred such fits in one ranking, on changing subsets of the same bins, and wants only the
 columns' gains and the held-out residuals. So no tree is kept. All outputs share a tree, and each class is fitted
 against the rest.
 """

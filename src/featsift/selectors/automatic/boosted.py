@@ -15,7 +15,6 @@ DEPTH = 4
 N_FOLDS = 3
 SHARE_ALLOWED = 0.4  # of the inputs, in each tree of an elimination
 HALVE_DOWN_TO, SHARE_KEPT = 40, 0.85  # an elimination halves the members at first, and then drops a few at a time
-REFINED = 60  # how many members `spread_credit` ranks a second time
 
 
 class Schedule(NamedTuple):
@@ -23,8 +22,7 @@ class Schedule(NamedTuple):
     rate: float
 
 
-ELIMINATING, SPREADING = Schedule(24, 0.25), Schedule(50, 0.1)
-FITTING, EXTENDING = Schedule(9, 0.4), Schedule(5, 0.4)
+ELIMINATING, FITTING, EXTENDING = Schedule(24, 0.25), Schedule(9, 0.4), Schedule(5, 0.4)
 
 
 class HeldOut(NamedTuple):
@@ -64,8 +62,6 @@ class BoostedSearch:
         self.least_leaf = float(min(5, max(1, len(pool.weights) // 8)) if few else 15)
         if pool.logistic:  # a leaf must be able to hold a rare class alone
             self.least_leaf = min(self.least_leaf, np.sort([0, *np.bincount(pool.target.codes)])[-2] / 2)
-        places = np.arange(len(pool.weights)) % N_FOLDS
-        self.subsamples = [self.all_rows._replace(weights=pool.weights * (places != k)) for k in range(N_FOLDS)]
         self.known_residuals: dict[frozenset[int], np.ndarray] = {}
         self.tested, self.folds = [], []
         for tested in (pool.parts % N_FOLDS == fold for fold in range(N_FOLDS)):
@@ -76,22 +72,22 @@ class BoostedSearch:
                     Binned(bins.take(rows, axis=1), n_bins, pool.outputs[rows], pool.weights[~tested], pool.logistic)
                 )
 
-    def _boost(self, sets: list[Binned], choices: list[np.ndarray], rate: float, raws: Any = None) -> list[Boosting]:
+    def _boost(self, sets: list[Binned], allowed: np.ndarray, rate: float, raws: Any = None) -> list[Boosting]:
         """Fit each set of rows, with the inputs [tree, k] that each tree may use."""
 
         def fit_one(k: int) -> Boosting:
             fit = new_fit(sets[k]) if raws is None else new_fit(sets[k])._replace(raw=raws[k].copy())
-            boost(sets[k], Stages(choices[k], DEPTH, self.least_leaf, rate), fit)
+            boost(sets[k], Stages(allowed, DEPTH, self.least_leaf, rate), fit)
             return fit
 
-        return self.work.each(fit_one, len(sets), DEPTH * self.pool.outputs.size * choices[0].size, "boosting")
+        return self.work.each(fit_one, len(sets), DEPTH * self.pool.outputs.size * allowed.size, "boosting")
 
-    def _by_gain(self, members: np.ndarray, sets: list[Binned], schedule: Schedule, n_allowed: Any) -> np.ndarray:
+    def _by_gain(self, members: np.ndarray, rows: Binned) -> np.ndarray:
         """Order some members by the gain of their splits, beside those that must be kept."""
         inputs = np.flatnonzero(self.pool.inputs_of([*range(self.pool.n_forced), *members]))
-        draws = (self.rng.permuted(np.tile(inputs, (schedule.n_trees, 1)), axis=1) for _ in sets)
-        choices = [np.sort(drawn[:, : int(n_allowed(len(inputs)))]) for drawn in draws]
-        gains = np.sum([fit.gains for fit in self._boost(sets, choices, schedule.rate)], axis=0)
+        drawn = self.rng.permuted(np.tile(inputs, (ELIMINATING.n_trees, 1)), axis=1)
+        allowed = np.sort(drawn[:, : max(3, int(SHARE_ALLOWED * len(inputs)))])
+        gains = self._boost([rows], allowed, ELIMINATING.rate)[0].gains
         shares = np.bincount(self.pool.owners.ravel(), np.repeat(gains, 2)) / (gains.sum() or 1.0)
         return members[np.argsort(-shares[members].round(9), kind="stable")]
 
@@ -100,16 +96,8 @@ class BoostedSearch:
         order = np.arange(len(self.pool.members))
         left = order[self.pool.n_forced :]
         while len(left) > 1:
-            left[:] = self._by_gain(left, [rows], ELIMINATING, lambda n: max(3, SHARE_ALLOWED * n))
+            left[:] = self._by_gain(left, rows)
             left = left[: min(max(len(left) // 2, HALVE_DOWN_TO), int(SHARE_KEPT * len(left)))]
-        return order
-
-    def spread_credit(self) -> np.ndarray:
-        """Return the members, best first, by slow trees on few inputs each. As in a forest, near copies all score."""
-        order = np.arange(len(self.pool.members))
-        free = order[self.pool.n_forced :]
-        for left in [free, free[:REFINED]] if len(free) > 2 * REFINED else [free]:
-            left[:] = self._by_gain(left, self.subsamples, SPREADING, lambda n: n**0.5 + 1)
         return order
 
     def held_out(self, members: list[int], after: HeldOut | None = None) -> HeldOut:
@@ -118,7 +106,7 @@ class BoostedSearch:
         if not self.folds:
             return HeldOut(residuals, [])
         allowed = np.tile(np.flatnonzero(self.pool.inputs_of(members)), (schedule.n_trees, 1))
-        fits = self._boost(self.folds, [allowed] * len(self.folds), schedule.rate, after and after.raws)
+        fits = self._boost(self.folds, allowed, schedule.rate, after and after.raws)
         for tested, fit in zip(self.tested, fits, strict=True):
             residuals[tested] = fit.residuals[-len(tested) :]
         if after is None:

@@ -10,6 +10,7 @@ from featsift.learners.encoded import Encoded
 from featsift.learners.models import FEW_ROWS, TableModel
 from featsift.measures.orders import put_first
 from featsift.selectors.automatic.boosted import BoostedSearch, HeldOut
+from featsift.selectors.automatic.cmim import by_cmim
 from featsift.selectors.automatic.linear import LinearSearch
 from featsift.selectors.automatic.pool import Pool
 from featsift.selectors.automatic.sizes import ladder, share_outranked
@@ -17,7 +18,8 @@ from featsift.selectors.automatic.sizes import ladder, share_outranked
 Search = BoostedSearch | LinearSearch
 
 DEPTH = 30  # the places that are searched one at a time
-CONTESTED, CONTESTED_BY_MANY_CLASSES = 11, 6  # the places that go to the best of several contenders
+CONTESTED, CONTESTED_BY_MANY_CLASSES = 20, 12  # the places that go to the best of several contenders
+LINEAR_HEAD = 11  # the places on which a linear model has a say for trees, given many rows
 N_STAGEWISE = 40
 MOST_MEASURED = 100
 REFITTED = 3  # for the first places each contender is fitted afresh, and later it only adds to the fit so far
@@ -51,21 +53,19 @@ def merge(pool: Pool, orders: list[np.ndarray], weights: list[float]) -> np.ndar
 def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) -> tuple[np.ndarray, Search]:
     """Return the members, best first, and the search that speaks for the model.
 
-    With many rows, held-out errors can tell good contenders from lucky ones, and a thorough ranking lets them decide.
-    With few they cannot, and it averages over eliminations on parts of the rows instead.
+    For trees, a thorough ranking averages over eliminations on parts of the rows. With many rows, held-out errors can
+    also tell good contenders from lucky ones, and it lets them decide.
     """
     linear = LinearSearch(pool)
     if style == "linear":
         return copies_last(pool, _steadied(linear)), linear
     boosted = BoostedSearch(pool, seed, work)
-    eliminated, spread = boosted.eliminate(boosted.all_rows), boosted.spread_credit()
+    eliminations = [boosted.eliminate(rows) for rows in [boosted.all_rows, *boosted.folds * thorough]]
+    eliminated = merge(pool, eliminations, [2, *[1] * (len(eliminations) - 1)])
     if len(pool.weights) < FEW_ROWS:
-        if thorough:
-            on_parts = [boosted.eliminate(rows) for rows in boosted.folds]
-            eliminated = merge(pool, [eliminated, *on_parts], [2, *[1] * len(on_parts)])
-        return copies_last(pool, merge(pool, [eliminated, _steadied(linear), spread], [1, 1, 1])), boosted
-    head = linear.significant_head(linear.stepwise(CONTESTED)[: pool.n_forced + CONTESTED])
-    orders = [eliminated, put_first(head, eliminated), spread]
+        return copies_last(pool, merge(pool, [eliminated, _steadied(linear)], [2, 1])), boosted
+    head = linear.significant_head(linear.stepwise(LINEAR_HEAD)[: pool.n_forced + LINEAR_HEAD])
+    orders = [eliminated, put_first(head, eliminations[0]), by_cmim(pool, DEPTH, work)]
     favourites = merge(pool, orders, [3, 1, 1])
     return copies_last(pool, contest(boosted, [favourites, *orders]) if thorough else favourites), boosted
 
@@ -95,10 +95,11 @@ def contest(search: BoostedSearch, orders: list[np.ndarray]) -> np.ndarray:
     """Fill the first places one by one, with the contender that leaves the least held-out error.
 
     The contenders are the next member of each order, and those that best split the residuals. One that has a partner
-    also enters with it, and the two share their gain. The first order names the favourite, and fills the later places.
+    also enters with it, and the two share their gain. The first order names the favourite, and fills the places
+    from the one where no contender gains more than the luckiest column of noise would.
     """
     pool, partners = search.pool, search.pool.partners
-    chosen = list(range(pool.n_forced))
+    chosen, by_luck = list(range(pool.n_forced)), np.sqrt(2 * np.log(len(pool.members)))
     n_places = CONTESTED if pool.outputs.shape[1] == 1 else CONTESTED_BY_MANY_CLASSES
     while len(chosen) < min(pool.n_forced + n_places, len(pool.members) - 1):
         so_far = search.held_out(chosen)
@@ -108,12 +109,21 @@ def contest(search: BoostedSearch, orders: list[np.ndarray]) -> np.ndarray:
         contenders = list({frozenset(own): own for own in [*((j,) for j in singles), *pairs]}.values())
         after = so_far if len(chosen) >= pool.n_forced + REFITTED else None
         errors = np.array([_errors_by_row(pool, search.held_out([*chosen, *own], after)) for own in contenders])
-        gains = (_errors_by_row(pool, so_far) - errors) / [[len(own)] for own in contenders]
+        without = so_far if after is None else search.held_out(chosen, after)  # further trees help by themselves
+        gains = (_errors_by_row(pool, without) - errors) / [[len(own)] for own in contenders]
         margins = np.where([own[0] in named[0][:N_INSIDERS] for own in contenders], MARGIN, OUTSIDER_MARGIN)
-        leads = (gains - gains[0]).mean(axis=1) - margins * (gains - gains[0]).std(axis=1) / gains.shape[1] ** 0.5
-        leads[[len(own) > 1 and gain <= 0 for own, gain in zip(contenders, gains.mean(axis=1), strict=True)]] = -np.inf
+        helps = _surely(gains, by_luck) > 0
+        if not helps.any():
+            break
+        leads = _surely(gains - gains[0], margins)
+        leads[1:][~helps[1:]] = -np.inf
         chosen += contenders[np.argmax(leads.round(12))]
     return put_first(np.array(chosen, np.int64), orders[0])
+
+
+def _surely(gains: np.ndarray, margins: np.ndarray | float) -> np.ndarray:
+    """Return the mean of each line, less so many standard errors."""
+    return gains.mean(axis=1) - margins * gains.std(axis=1) / gains.shape[1] ** 0.5
 
 
 def _errors_by_row(pool: Pool, fit: HeldOut) -> np.ndarray:
