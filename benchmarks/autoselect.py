@@ -20,7 +20,7 @@ from sklearn.model_selection import train_test_split
 import featsift as fs
 from benchmarks import contests
 from benchmarks.chart import draw_leads
-from benchmarks.contests import DEVELOPMENT_SETS, OTHER_SETS, RIVALS, data_of, judge, remembered
+from benchmarks.contests import DEVELOPMENT_SETS, OTHER_SETS, RIVALS, UNSEEN_SETS, data_of, judge, remembered
 from benchmarks.measure import WORK, Report, allocating
 from benchmarks.workloads import HALL_HOLMES_SETS
 from featsift.datasets import load
@@ -76,8 +76,9 @@ def contest(sets=DEVELOPMENT_SETS, where="development sets"):
 
 
 def elsewhere():
-    """The same contests on sets that played no part in the design."""
+    """The same contests on sets that only helped to choose among the last designs, and on sets that played no part."""
     yield from contest(OTHER_SETS, "other sets")
+    yield from contest(UNSEEN_SETS, "unseen sets")
 
 
 def size():

@@ -27,6 +27,7 @@ DEVELOPMENT_SETS = (
     *("colon", "wheat1"),
 )
 OTHER_SETS = ("anneal", "colic", "segment", "soybean", "vote", "anonymous", "leukemia", "lung", "wheat2", "mice")
+UNSEEN_SETS = ("heart-c", "heart-statlog", "labor", "lymph", "zoo", "led24", "lymphoma", "nci9", "wheat3", "wheat4")
 MOST_TRAINING_ROWS, MOST_TEST_ROWS = 2000, 3000
 
 remembered = joblib.Memory(WORK / "contests", verbose=0).cache

@@ -63,7 +63,9 @@ def rank_members(pool: Pool, style: str, seed: int, work: Work, thorough: bool) 
     eliminations = [boosted.eliminate(rows) for rows in [boosted.all_rows, *boosted.folds * thorough]]
     eliminated = merge(pool, eliminations, [2, *[1] * (len(eliminations) - 1)])
     if len(pool.weights) < FEW_ROWS:
-        return copies_last(pool, merge(pool, [eliminated, _steadied(linear)], [2, 1])), boosted
+        steadied = _steadied(linear)
+        perfect = steadied[np.isin(steadied, [*range(pool.n_forced), *_separators(pool)])]
+        return copies_last(pool, put_first(perfect, merge(pool, [eliminated, steadied], [2, 1]))), boosted
     head = linear.significant_head(linear.stepwise(LINEAR_HEAD)[: pool.n_forced + LINEAR_HEAD])
     orders = [eliminated, put_first(head, eliminations[0]), by_cmim(pool, DEPTH, work)]
     favourites = merge(pool, orders, [3, 1, 1])
@@ -75,6 +77,16 @@ def _steadied(linear: LinearSearch) -> np.ndarray:
     stepwise = linear.stepwise(DEPTH)
     head = linear.significant_head(stepwise[: linear.pool.n_forced + DEPTH])
     return put_first(head, merge(linear.pool, [stepwise, linear.stagewise(N_STAGEWISE)], [2, 1]))
+
+
+def _separators(pool: Pool) -> np.ndarray:
+    """Return the members of which one split parts two classes. To trees they tie, whatever their margins."""
+    second = pool.outputs[:, 0] > 0
+    if not pool.logistic or pool.outputs.shape[1] > 1 or second.all() or not second.any():
+        return np.empty(0, np.int64)
+    a, b = pool.inputs[:, second], pool.inputs[:, ~second]
+    parts = (a.min(axis=1) > b.max(axis=1)) | (b.min(axis=1) > a.max(axis=1))
+    return pool.owners[parts & (pool.owners[:, 0] == pool.owners[:, 1]), 0]
 
 
 def copies_last(pool: Pool, order: np.ndarray) -> np.ndarray:
