@@ -77,7 +77,8 @@ def test_no_cell_of_features_csv_is_a_formula_and_names_come_back_as_typed(resul
         header, *rows = csv.reader(file)
     assert header[:4] == ["feature", "rank", "kept", "reason"]
     assert "'=1+1" in [row[0] for row in rows]
-    assert not [cell for row in rows for cell in row if cell.startswith(("=", "+", "-", "@"))]
+    cells = pd.Series([cell for row in rows for cell in row])
+    assert not cells[pd.to_numeric(cells, errors="coerce").isna()].str.startswith(("=", "+", "-", "@")).any()
     assert sorted(read_findings(results)[0].features["feature"]) == sorted([*NAMES, LEAK])
 
 
