@@ -98,7 +98,7 @@ class Runner:
     dask: str | None = None  # the address of a scheduler
     warnings: dict[str, str] = field(default_factory=dict)
     _done: dict[str, Success] = field(default_factory=dict)
-    _patience: float = PATIENCE  # what is left of it
+    patience: float = PATIENCE  # the seconds that are left before workers are started
 
     def run(self, jobs: Sequence[Job], step: str) -> dict[str, list[Any]]:
         """Each distinct job's result on each of its folds. A job is in the cache as soon as it has finished."""
@@ -135,7 +135,7 @@ class Runner:
         workers = self.workers or cpu_count()
         for number, job in enumerate(jobs):
             start, small = time.monotonic(), math.prod(job.problem.table.shape) < LARGE
-            brief = self.workers is None and ((small and self._patience > 0) or job is jobs[-1])
+            brief = self.workers is None and ((small and self.patience > 0) or job is jobs[-1])
             if self.dask or not (workers == 1 or brief):
                 try:
                     yield from self._in_parallel(jobs[number:], workers)
@@ -144,7 +144,7 @@ class Runner:
                     raise OSError(advice) from error
                 return
             yield job.key, _work(job.problem, job.step, job.calls)
-            self._patience -= time.monotonic() - start
+            self.patience -= time.monotonic() - start
 
     def _in_parallel(self, jobs: list[Job], workers: int) -> Iterator[tuple[str, Success | Failure]]:
         # As one array, a large data set is sent once: joblib maps it into memory, or scatters it over the cluster.

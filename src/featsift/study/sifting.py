@@ -176,7 +176,8 @@ class Sifting:
         check_rows(self.study, self.plan)
 
     def run(self, options_as: str = "arguments") -> Sifted:
-        study, plan, runner = self.study, self.plan, Runner("", None, self.execution.workers, self.execution.dask)
+        study, plan = self.study, self.plan
+        runner = Runner(workers=self.execution.workers, dask=self.execution.dask, patience=0)  # no report is that quick
         try_arguments(study)
         analysis = Analysis(study, plan, runner, options_as)
         with warnings.catch_warnings(record=True) as caught:
