@@ -94,6 +94,7 @@ def _measure(key, name, workload, options, remembered):
         remembered[place] = theirs
     for row, answer in zip(rows, answers, strict=True) if theirs else ():
         agrees, detail = (None, "") if theirs.capped else work.compare(answer, np.array(theirs.answer))
+        agrees = agrees if len(y) >= work.least_rows_to_agree else None
         ratio = theirs.seconds / row["seconds"]
         row |= {"rival": theirs.rival, "rival_seconds": theirs.seconds, "rival_megabytes": theirs.megabytes}
         row |= {"capped": theirs.capped, "ratio": ratio, "agrees": agrees, "detail": detail}
@@ -107,6 +108,6 @@ def _cells(row):
         return *ours, "none", "", "", "", "", megabytes, ""
     over = "> " if row["capped"] else ""
     target = f"{row['target']}×" + ("" if row["headline"] else " or 2 ms") + ("" if row["met"] else " **missed**")
-    answers = row["detail"] if row["agrees"] or row["capped"] else f"**differ**: {row['detail']}"
+    answers = row["detail"] if row["agrees"] or row["agrees"] is None else f"**differ**: {row['detail']}"
     theirs = [row["rival"], over + duration(row["rival_seconds"]), f"{over}{row['ratio']:.1f}×"]
     return *ours, *theirs, target, answers, megabytes, f"{row['rival_megabytes']:.0f}"

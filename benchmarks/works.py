@@ -91,6 +91,7 @@ class Work(NamedTuple):
     workloads: tuple[str, ...] = NAMES
     most_rows: int | None = None
     as_published: bool = True  # wherever the rival computes the same rule
+    least_rows_to_agree: int = 0  # with fewer, luck decides which columns lead under each side's bins
 
     def model(self):
         model = self.estimator(**self.arguments)
@@ -107,7 +108,8 @@ def _wrapper(name, target, learner):
 
 _FIFTY, _ALL = {"n_features_to_select": PICKS}, {"n_features_to_select": "all"}
 _NUMERIC = {"form": "numeric", "workloads": tuple(SHAPES)}
-_FLOATS, _BINS = {"rivals": ("praznik",), "as_published": False, **_NUMERIC}, {"discretizer": "bins", **_FIFTY}
+_FLOATS = {"rivals": ("praznik",), "as_published": False, "least_rows_to_agree": 1_000, **_NUMERIC}
+_BINS = {"discretizer": "bins", **_FIFTY}
 _RELIEF = {"estimator": fs.ReliefF, "arguments": _FIFTY, "answer": scores, "rivals": ("fast-select",)}
 
 WORKS = {
