@@ -186,6 +186,7 @@ def test_any_estimator():
     X, error = noise(300, 8)
     assert kept(X, X[:, 2] + X[:, 6] + 0.1 * error > 0, KNeighborsClassifier(15)) == [2, 6]
     assert [style_for(own) for own in (make_pipeline(StandardScaler(), LinearSVC()), Ridge())] == ["linear"] * 2
+    assert [style_for(own) for own in (fs.NaiveBayes(), fs.C45())] == ["linear", "trees"]
 
 
 def test_numbered_categories_are_categories():

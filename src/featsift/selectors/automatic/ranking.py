@@ -33,13 +33,13 @@ DAMPING = 3.0  # a merge gives the rank r, from 0, the weight 1 / (DAMPING + r)
 
 
 def style_for(estimator: Any) -> str:
-    """Return "linear" or "trees", whichever searches suit a model better."""
+    """Return "linear" or "trees", whichever searches suit a model better. Naive Bayes is additive too."""
     if isinstance(estimator, str):
         return estimator
     if isinstance(estimator, Pipeline | Encoded | TableModel):
         return style_for(estimator[-1] if isinstance(estimator, Pipeline) else estimator.estimator)
     name = type(estimator).__name__
-    linear = "linear_model" in type(estimator).__module__ or name.startswith("Linear")
+    linear = "linear_model" in type(estimator).__module__ or name.startswith("Linear") or name.endswith(("NB", "Bayes"))
     return "linear" if linear or getattr(estimator, "kernel", None) == "linear" else "trees"
 
 
