@@ -101,7 +101,13 @@ class AdjustedInformation(Information):
         weigh_rows(coded.bounds, self.stored.first_rows.astype(np.int64), by_half_word, by_row)
         sums, preference = np.zeros(coded.features["levels"].max() + 1, np.uint64), np.empty(self.n_columns, np.int64)
         sums[0] = by_row.sum()
-        preferences(coded, self.n_classes, self.stored.trends, (by_half_word, by_row, sums), evidence, preference)
+
+        def prefer(start: int, stop: int) -> None:
+            own, weights = coded._replace(features=coded.features[start:stop]), (by_half_word, by_row, sums.copy())
+            trends = self.stored.trends[start:stop]
+            preferences(own, self.n_classes, trends, weights, evidence[start:stop], preference[start:stop])
+
+        self.work.run(prefer, self.n_columns, 60 + coded.planes.size / 2 / self.n_columns)
         return evidence, preference
 
     @property

@@ -13,12 +13,13 @@ from featsift.table.points import spans
 
 
 def _scales(information: Information, ordered: np.ndarray) -> Scales:
-    coded, given = information.coded, information.stored.numbers
+    coded = information.coded
     features, totals = coded.features, coded.totals
     first, levels = features["level_start"], features["levels"]
     ordered, binary = ordered & ~information.has_missing, features["used"] <= 2
     numbers = spans(np.zeros_like(levels), levels).astype(np.float64)
-    if given is not None:
+    if information.stored.numbers is not None:
+        given = information.stored.numbers()
         numbers[spans(first, levels * ordered)] = given.values[spans(given.start[:-1], levels * ordered)]
     numbers = np.where(np.repeat(binary, levels), np.cumsum(totals > 0), numbers)
     numbers -= np.repeat(numbers[first], levels)

@@ -1,5 +1,6 @@
 """Discretizing a table into the store that the counting core reads."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Levels(NamedTuple):
     """A discretized table."""
 
     coded: Coded
-    numbers: Points | None  # what each level of a column without missing values stands for; None if the level itself
+    numbers: Callable[[], Points] | None  # what the levels of complete columns stand for; None if for themselves
     trends: np.ndarray  # as in `Cuts`
     by_mdl: bool
     first_rows: np.ndarray  # by group of stored rows: the first row of the table that is in it
@@ -58,7 +59,7 @@ def code_table(
     most_values = cutter.most_values_as_is if isinstance(cutter, Rule) else -1
     order = np.argsort(groups.astype(np.min_scalar_type(classes.n_classes + 1)), kind="stable").astype(np.uint32)
 
-    def levels(coded: Coded, numbers: Points | None, trends: np.ndarray) -> Levels:
+    def levels(coded: Coded, numbers: Callable[[], Points] | None, trends: np.ndarray) -> Levels:
         return Levels(coded, numbers, trends, cutter.by_mdl, order[coded.bounds[0, :-1]])
 
     # Small whole numbers that need no cuts are their own levels, and go straight into the store.
@@ -82,13 +83,18 @@ def code_table(
             trends[columns] = cuts.trends
         return converted
 
-    left, lists, numbers = np.flatnonzero(n_levels == 0), None, _level_numbers(n_levels)
+    left, lists = np.flatnonzero(n_levels == 0), None
     parts = map_ranks_of(whole, left, convert, work)
     features = np.zeros(len(lines), FEATURE) if whole.is_sparse else _survey(lines.T, work)
     if parts:
-        numbers = replace_points(numbers, left, join_points([own for _, own in parts]))
         lists = _Lists(*map(np.concatenate, zip(*(own for own, _ in parts), strict=True)))
         features[left[lists.listed]] = lists.features
+    of_sorted = [own for _, own in parts]
+
+    def numbers() -> Points:
+        plain = _level_numbers(n_levels)
+        return replace_points(plain, left, join_points(of_sorted)) if of_sorted else plain
+
     return levels(_store(features, lines.T, lists, groups, order, classes.n_classes, work), numbers, trends)
 
 

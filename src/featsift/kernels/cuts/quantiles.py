@@ -4,18 +4,21 @@ Each value gets one of 255 buckets of equal width, and only a bucket that holds 
 those that `points.quantile_cuts` finds from ranks.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 
 from featsift.kernels.basics import MISSING_BYTE, TIE, fill
 from featsift.kernels.cuts.points import Binning, cut_below_run, weigh_bins
-from featsift.kernels.jit import inline, kernel, routine
+from featsift.kernels.jit import inline, intrinsic, kernel, routine
 from featsift.kernels.ranks import Points, apart
 
 N_SAMPLED = 16  # values whose range the buckets span. The first and the last bucket also take what lies beyond
 OFFSET = 0.381966  # in buckets, so that no round number, which may have near ties, is on an edge
 LEAST_WIDTH = 1e6 * TIE  # of a bucket, relative to its values, since near ties are sought only within one
+ROWS_AHEAD, CACHE_LINE = 16, 64  # of prefetching, and in bytes
 EDGE = np.dtype([("bucket", "i8"), ("threshold", "f8")])  # values above the threshold are above the edge
 
 
@@ -44,7 +47,7 @@ class Bins(NamedTuple):
 
 
 def new_space(n_rows: int, n_bins: int) -> BucketSpace:
-    width = int(np.clip((1 << 21) // n_rows, 8, 64))
+    width = int(np.clip((1 << 23) // n_rows, 8, 64))
     return BucketSpace(
         np.empty((2, width)),
         np.empty(width, np.uint64),
@@ -56,6 +59,21 @@ def new_space(n_rows: int, n_bins: int) -> BucketSpace:
         np.empty(n_rows),
         np.empty(n_bins - 1, EDGE),
     )
+
+
+@intrinsic(lambda array, offset: None)
+def _prefetch(context: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line so many bytes into an array. An offset past its end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        start = builder.bitcast(context.make_array(array)(context, builder, args[0]).data, pointer)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [builder.gep(start, [args[1]]), word(0), word(3), word(1)])  # to read, keep, as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
 
 
 @inline
@@ -91,6 +109,8 @@ def _find_buckets(columns: DenseColumns, first: int, width: int, n_rows: int, sp
         fill(words, 0)
         for k in range(min(8, n_rows - row)):
             line = columns.matrix[row + k, first:]
+            for offset in range(0, width * line.itemsize + CACHE_LINE, CACHE_LINE):
+                _prefetch(line, ROWS_AHEAD * columns.matrix.strides[0] + offset)
             for j in range(width):
                 words[j] |= np.uint64(np.uint32(_bucket(line[j], origins[j], scales[j]))) << np.uint64(8 * k)
         for j in range(width):
@@ -100,15 +120,15 @@ def _find_buckets(columns: DenseColumns, first: int, width: int, n_rows: int, sp
 @inline
 def _count_buckets(buckets: np.ndarray, bounds: np.ndarray) -> int:
     """Fill in `bounds`, and return how many buckets have a known value."""
-    ends, n_used, total = bounds[1:], 0, np.uint32(0)
+    ends, n_used, total = bounds[1:], np.int32(0), np.uint32(0)
     fill(ends, 0)
     for row in range(len(buckets)):
         ends[buckets[row]] += 1
     for bucket in range(MISSING_BYTE):
-        n_used += ends[bucket] > 0
+        n_used = np.int32(n_used + (ends[bucket] > 0))
     for bucket in range(MISSING_BYTE):
         ends[bucket] = total = np.uint32(total + ends[bucket])
-    return n_used
+    return int(n_used)
 
 
 @inline
@@ -116,9 +136,9 @@ def _gather(columns: DenseColumns, j: int, buckets: np.ndarray, space: BucketSpa
     """Find each quantile's bucket, fetch the values of those buckets, and return the number of their rows."""
     bounds, wanted, rows, n_bins = space.bounds, space.wanted, space.rows, len(space.edges) + 1
     for k in range(n_bins - 1):
-        place, bucket = _place_of(k + 1, bounds[MISSING_BYTE], n_bins), 0
-        for step in range(7, -1, -1):  # bisection without a branch
-            bucket += (bounds[np.uint64(bucket + (1 << step))] <= place) << step
+        place, bucket = np.uint32(_place_of(k + 1, bounds[MISSING_BYTE], n_bins)), np.int32(-1)
+        for i in range(MISSING_BYTE + 1):  # in vectors, this is quicker than bisection
+            bucket = np.int32(bucket + (bounds[i] <= place))
         space.edges[k].bucket, wanted[bucket], space.filled[bucket] = bucket, 1, bounds[bucket]
     n_found = np.uint64(0)
     for row in range(len(buckets)):
@@ -205,6 +225,17 @@ def _write_bins(
         out[row] = level
 
 
+@inline
+def _count_classes(levels: np.ndarray, labels: np.ndarray, cells: np.ndarray, counts: np.ndarray) -> None:
+    """Write the counts [bin, class], with the missing values in the last line. The first loop runs in vectors."""
+    last, n_classes, flat = np.uint8(len(counts) - 1), np.uint32(counts.shape[1]), counts.reshape(-1)
+    for row in range(len(levels)):
+        cells[row] = np.uint32(min(levels[row], last) * n_classes) + labels[row]
+    fill(flat, 0)
+    for row in range(len(levels)):
+        flat[cells[row]] += 1
+
+
 @kernel
 def bin_columns(
     columns: DenseColumns, start: int, stop: int, labels: np.ndarray, binning: Binning, space: BucketSpace, out: Bins
@@ -213,7 +244,7 @@ def bin_columns(
 
     A column is left to be sorted if it may have few values, has a near tie at a quantile, or has strong bins.
     """
-    n_rows, counts = len(labels), binning.counts
+    n_rows = len(labels)
     for first in range(start, stop, len(space.words)):
         width = min(len(space.words), stop - first)
         _find_buckets(columns, first, width, n_rows, space)
@@ -227,10 +258,7 @@ def bin_columns(
                 continue
             _write_bins(columns, j, buckets, rows, space.edges[: n_levels - 1], levels)
             if len(out.statistics):
-                for level in range(n_levels + 1):
-                    fill(counts[level], 0)
-                for row in range(n_rows):
-                    counts[min(levels[row], np.uint8(n_levels)), labels[row]] += 1
+                _count_classes(levels, labels, space.rows, binning.counts)
                 out.statistics[place], is_strong = weigh_bins(n_levels, binning)
                 n_levels *= not is_strong
             out.n_levels[place] = n_levels
