@@ -125,7 +125,7 @@ def plain_boosting(bins, outputs, weights, logistic, raw, allowed, depth, least_
     return gains, outputs - link(raw)
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 4])
+@pytest.mark.parametrize("n_classes", [0, 2, 3, 4])
 def test_boosting(n_classes):
     X, rng = awkward_numbers(n_classes)
     bins, n_bins = screening.bin_table(encode(np.nan_to_num(X)), 8, WORK)
@@ -134,13 +134,13 @@ def test_boosting(n_classes):
     weights = rng.uniform(0.5, 1.5, 100)
     data = Binned(bins, n_bins, np.ascontiguousarray(outputs), weights, bool(n_classes))
     stages, fit = Stages(np.sort([rng.permutation(8)[:5] for _ in range(4)]), 3, 5.0, 0.5), new_fit(data)
-    expected = plain_boosting(bins, outputs, np.pad(weights, (0, 50)), data.logistic, fit.raw.copy(), *stages)
+    start = -np.log(fit.raw) if data.logistic else fit.raw.copy()
+    expected = plain_boosting(bins, outputs, np.pad(weights, (0, 50)), data.logistic, start.copy(), *stages)
     boost(data, stages, fit)
     assert_allclose(fit.gains, expected[0], atol=1e-9)
     assert_allclose(fit.residuals, expected[1], atol=1e-9)
 
-    start = new_fit(data).raw
-    split_gains(data, 5.0, fit := new_fit(data))
+    split_gains(data, np.arange(len(bins)), 5.0, fit := new_fit(data))
     for j in range(len(bins)):
         stump = plain_boosting(bins, outputs, np.pad(weights, (0, 50)), data.logistic, start.copy(), [[j]], 1, 5.0, 1)
         assert fit.gains[j] == pytest.approx(stump[0][j])

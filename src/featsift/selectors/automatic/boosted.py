@@ -4,7 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featsift.kernels.boosting.stages import MOST_BINS, SPLIT, Binned, Boosting, Stages, boost, split_gains
+from featsift.kernels.boosting.stages import (
+    AT_ONCE,
+    MOST_BINS,
+    SPLIT,
+    Binned,
+    Boosting,
+    Stages,
+    boost,
+    line_width,
+    split_gains,
+)
 from featsift.kernels.work import Work
 from featsift.learners.models import FEW_ROWS
 from featsift.selectors.automatic.pool import Pool
@@ -37,15 +47,15 @@ def new_fit(data: Binned) -> Boosting:
     (n_rows, n_outputs), n_train, n_leaves = data.outputs.shape, len(data.weights), 1 << DEPTH
     start = data.weights @ data.outputs[:n_train] / data.weights.sum()
     if data.logistic:
-        start = np.log((start * n_train + 0.5) / ((1 - start) * n_train + 0.5))
+        start = ((1 - start) * n_train + 0.5) / (start * n_train + 0.5)
     return Boosting(
         gains=np.zeros(len(data.bins)),
         raw=np.tile(start, (n_rows, 1)),
         residuals=np.empty((n_rows, n_outputs)),
-        gradients=np.empty((n_train, n_outputs + 1)),
+        gradients=np.zeros((n_train, line_width(n_outputs))),
         node=np.empty(n_rows, np.uint32),
-        histogram=np.empty((n_leaves // 2 * MOST_BINS, n_outputs + 1)),
-        totals=np.empty((n_leaves, n_outputs + 1)),
+        histogram=np.empty((n_leaves // 2 * AT_ONCE * MOST_BINS, line_width(n_outputs))),
+        totals=np.empty((n_leaves, line_width(n_outputs))),
         curvatures=np.empty((n_leaves, n_outputs)),
         splits=np.empty(n_leaves, SPLIT),
     )
@@ -120,6 +130,6 @@ class BoostedSearch:
     def by_best_split(self, residuals: np.ndarray) -> np.ndarray:
         """Return the members, best first, by the gain of one split of some residuals."""
         data, best = self.all_rows._replace(outputs=residuals, logistic=False), np.zeros(len(self.pool.members))
-        split_gains(data, self.least_leaf, fit := new_fit(data))
+        split_gains(data, np.arange(len(data.bins)), self.least_leaf, fit := new_fit(data))
         np.maximum.at(best, self.pool.owners.ravel(), np.repeat(fit.gains, 2))
         return np.argsort(-best.round(9), kind="stable")
