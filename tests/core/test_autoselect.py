@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 import featsift as fs
 from featsift.selectors.automatic import rows
 from featsift.selectors.automatic.ranking import style_for
+from featsift.selectors.automatic.sizes import SizeRule
 from featsift.selectors.baselines import BoostedGain, ForestImportance, LassoPath
 
 both = pytest.mark.parametrize("model", ["trees", "linear"])
@@ -123,6 +124,18 @@ def test_wide_noise_scores_as_chance():
     X, _ = noise(60, 3000)
     assert fs.AutoSelect("linear").fit(X, np.arange(60) % 2).cv_scores_.mean() < 0.65
     assert len(kept(X[:40, :500], np.arange(40) % 2, fs.NaiveBayes())) <= 10
+
+
+def test_a_linear_model_keeps_hundreds_of_weak_columns_but_not_noise_beside_strong_ones():
+    X, error = noise(400, 600)
+    assert len(kept(X, X.sum(axis=1) + error, "linear")) > 200
+    assert kept(X, X[:, :3].sum(axis=1) + error, "linear") == [0, 1, 2]
+
+
+def test_a_lone_peak_is_taken_for_a_single_tree_and_is_luck_otherwise():
+    sizes, scores = [1, 2, 3, 4, 5, 6, 7], [0.7, 0.86, 0.78, 0.78, 0.78, 0.85, 0.85]
+    assert SizeRule.of(fs.C45(), 0.5, 1000, 7).choose(sizes, scores) == 2
+    assert SizeRule.of(fs.NaiveBayes(), 0.5, 1000, 7).choose(sizes, scores) == 6
 
 
 def test_groups_are_never_split():

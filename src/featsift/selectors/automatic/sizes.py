@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from featsift.kernels.work import Work
 from featsift.learners.base import Learner
+from featsift.learners.c45 import C45
 from featsift.learners.metrics import INFORMATION
 from featsift.learners.models import TargetScale, default_model
 from featsift.learners.subsets import LARGE_MAJORITY, best_size, comparable, prefix_scores
@@ -21,10 +22,10 @@ from featsift.selectors.base import whole_number
 
 DOUBLING_PENALTY = 0.002  # what twice the features must add, as a share of the best score's lead over a constant guess
 DISCOUNT = 3.0  # in rows: see `SizeRule.choose`
-LONGEST_SHORT_LIST, MOST_WITHOUT_SIGNAL = 40, 10
+MOST_CHEAP, MOST_WITHOUT_SIGNAL = 40, 10
 LEVEL = 0.01  # how often noise may pass for signal at one of the sizes tried
 PATIENCE = 3  # sizes tried beyond the best
-LAST_TRY = 160  # the size that is tried before the search stops
+LAST_TRY = 160
 STEP_FACTOR = 1.5  # the trees that score a size take steps this many times as long, and as many times fewer
 FIT_NS = 3e7
 
@@ -57,22 +58,31 @@ class SizeRule(NamedTuple):
 
     baseline: float  # what a constant guess scores, or NaN if that is not known
     n_tested: int
-    short_list: float  # a size up to which features are cheap
+    n_cheap: float  # a size up to which more features seldom do harm
+    last_try: int  # the size that is tried before a search stops
+    smooth: bool  # whether a lone peak is luck. For a single tree, which one more column can spoil, it need not be
+
+    @staticmethod
+    def of(estimator: Any, baseline: float, n_tested: int, n_candidates: int) -> "SizeRule":
+        """A penalised linear model can gain from hundreds of weak columns, after a dip at middling sizes."""
+        most_cheap, last_try = (POOL_SIZE, POOL_SIZE) if estimator == "linear" else (MOST_CHEAP, LAST_TRY)
+        n_cheap = min(max(n_candidates / 3, 1), most_cheap)
+        return SizeRule(baseline, n_tested, n_cheap, last_try, smooth=not isinstance(estimator, C45))
 
     def choose(self, sizes: Any, scores: Any) -> int:
         """Return the size with the best score after a penalty for each doubling.
 
-        A score counts for no more than its mean with the best of the next few, which discounts a lucky size but not a
-        real step up. On few rows the curve is rough, and too short a list loses more than too long a one. So within the
-        short list the penalty falls the fewer the rows are and the more is unexplained, and can become a reward.
+        With `smooth`, a score counts for no more than its mean with the best of the next few, which discounts a lucky
+        size but not a real step up. On few rows, too short a list loses more than too long a one. So up to `n_cheap`
+        the penalty falls the fewer the rows are and the more is unexplained, and can become a reward.
         Where no size does better than luck could, the list is kept short.
         """
         scores = comparable(np.asarray(scores, np.float64))
         best, ahead = scores.max(), sliding_window_view(np.pad(scores, (0, PATIENCE), mode="edge")[1:], PATIENCE).max(1)
-        steady = np.where(np.isfinite(ahead), np.fmin(scores, (scores + ahead) / 2), scores)
+        steady = np.where(np.isfinite(ahead) & self.smooth, np.fmin(scores, (scores + ahead) / 2), scores)
         lead = best - np.fmin(self.baseline, scores[np.isfinite(scores)].min())
         unexplained = np.clip((1 - best) / (1 - self.baseline), 0, 1) if best > self.baseline else 0.0
-        discounts = DISCOUNT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.short_list))
+        discounts = DISCOUNT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.n_cheap))
         chance_error = 0.5 / self.n_tested**0.5  # the standard error of an accuracy, and about that of an AUC
         if self.baseline > 0 and best < self.baseline + ndtri(1 - LEVEL / len(scores)) * chance_error:
             discounts = np.where(np.array(sizes) > max(sizes[0], MOST_WITHOUT_SIGNAL), -np.inf, 0.0)
@@ -99,8 +109,7 @@ def search_sizes(
             majority = np.bincount(target.codes).max() / len(target)
             scoring, baseline = (INFORMATION, 0.0) if majority >= LARGE_MAJORITY else ("accuracy", majority)
         score = functools.partial(_estimator_scores, estimator, scoring, sample, folds, candidates, work)
-    short_list = min(max(len(candidates.widths) / 3, 1), LONGEST_SHORT_LIST)
-    rule = SizeRule(baseline, sum(len(fold.test) for fold in folds), short_list)
+    rule = SizeRule.of(estimator, baseline, sum(len(fold.test) for fold in folds), len(candidates.widths))
     if wanted is not None or isinstance(estimator, Learner):  # our own learners are quick enough to try all
         scores = score(sizes)
     else:
@@ -125,7 +134,7 @@ def _climb(score: Any, sizes: list[int], rule: SizeRule, work: Work) -> tuple[li
     Many weak columns add up only slowly, so a large size is tried before stopping. If it is best, the climb goes on.
     """
     found: dict[int, float] = {}
-    far = max([sizes[0], *(size for size in sizes if size <= LAST_TRY)])
+    far = max([sizes[0], *(size for size in sizes if size <= rule.last_try)])
 
     def stalled(step: int) -> bool:
         tried, scores = sorted(found), [found[size] for size in sorted(found)]
