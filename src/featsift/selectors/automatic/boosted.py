@@ -30,9 +30,11 @@ HALVE_DOWN_TO, SHARE_KEPT = 40, 0.85  # an elimination halves the members at fir
 class Schedule(NamedTuple):
     n_trees: int
     rate: float
+    depth: int = DEPTH
 
 
-ELIMINATING, FITTING, EXTENDING = Schedule(24, 0.25), Schedule(9, 0.4), Schedule(5, 0.4)
+ELIMINATING, ELIMINATING_BY_CLASS = Schedule(24, 0.25), Schedule(12, 0.35, depth=3)
+FITTING, EXTENDING = Schedule(9, 0.4), Schedule(5, 0.4)
 
 
 class HeldOut(NamedTuple):
@@ -82,22 +84,32 @@ class BoostedSearch:
                     Binned(bins.take(rows, axis=1), n_bins, pool.outputs[rows], pool.weights[~tested], pool.logistic)
                 )
 
-    def _boost(self, sets: list[Binned], allowed: np.ndarray, rate: float, raws: Any = None) -> list[Boosting]:
+    def _boost(self, sets: list[Binned], allowed: np.ndarray, schedule: Schedule, raws: Any = None) -> list[Boosting]:
         """Fit each set of rows, with the inputs [tree, k] that each tree may use."""
 
         def fit_one(k: int) -> Boosting:
             fit = new_fit(sets[k]) if raws is None else new_fit(sets[k])._replace(raw=raws[k].copy())
-            boost(sets[k], Stages(allowed, DEPTH, self.least_leaf, rate), fit)
+            boost(sets[k], Stages(allowed, schedule.depth, self.least_leaf, schedule.rate), fit)
             return fit
 
-        return self.work.each(fit_one, len(sets), DEPTH * self.pool.outputs.size * allowed.size, "boosting")
+        return self.work.each(fit_one, len(sets), schedule.depth * sets[0].outputs.size * allowed.size, "boosting")
+
+    def _gains(self, rows: Binned, inputs: np.ndarray, schedule: Schedule) -> np.ndarray:
+        drawn = self.rng.permuted(np.tile(inputs, (schedule.n_trees, 1)), axis=1)
+        return self._boost([rows], np.sort(drawn[:, : max(3, int(SHARE_ALLOWED * len(inputs)))]), schedule)[0].gains
 
     def _by_gain(self, members: np.ndarray, rows: Binned) -> np.ndarray:
-        """Order some members by the gain of their splits, beside those that must be kept."""
+        """Order some members by the gain of their splits, beside those that must be kept.
+
+        Trees that all classes share soon run out of a few rows, and would halve away the members that mark a single
+        class. So there each class gets its own.
+        """
         inputs = np.flatnonzero(self.pool.inputs_of([*range(self.pool.n_forced), *members]))
-        drawn = self.rng.permuted(np.tile(inputs, (ELIMINATING.n_trees, 1)), axis=1)
-        allowed = np.sort(drawn[:, : max(3, int(SHARE_ALLOWED * len(inputs)))])
-        gains = self._boost([rows], allowed, ELIMINATING.rate)[0].gains
+        if len(self.pool.weights) < FEW_ROWS and rows.outputs.shape[1] > 1 and len(members) > HALVE_DOWN_TO:
+            classes = (rows._replace(outputs=own[:, None].copy()) for own in rows.outputs.T)
+            gains = np.sum([self._gains(own, inputs, ELIMINATING_BY_CLASS) for own in classes], axis=0)
+        else:
+            gains = self._gains(rows, inputs, ELIMINATING)
         shares = np.bincount(self.pool.owners.ravel(), np.repeat(gains, 2)) / (gains.sum() or 1.0)
         return members[np.argsort(-shares[members].round(9), kind="stable")]
 
@@ -116,7 +128,7 @@ class BoostedSearch:
         if not self.folds:
             return HeldOut(residuals, [])
         allowed = np.tile(np.flatnonzero(self.pool.inputs_of(members)), (schedule.n_trees, 1))
-        fits = self._boost(self.folds, allowed, schedule.rate, after and after.raws)
+        fits = self._boost(self.folds, allowed, schedule, after and after.raws)
         for tested, fit in zip(self.tested, fits, strict=True):
             residuals[tested] = fit.residuals[-len(tested) :]
         if after is None:
