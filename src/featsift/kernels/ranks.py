@@ -28,7 +28,7 @@ COLUMN = np.dtype(
     align=True,
 )
 BY_INTERVAL, BY_VALUE, AS_IS = 0, 1, 2  # the modes of `locate`
-SPARSE_SHARE = 8  # a dense column is stored as sparse when at most one row in this many differs from the rest
+SPARSE_ONE_IN = 8  # a dense column is stored as sparse when at most one row in this many differs from the rest
 
 
 class Ranks(NamedTuple):
@@ -182,7 +182,7 @@ def _dominant(codes: np.ndarray) -> np.int64 | int:
     guess, others = b if b == c else a, 0
     for i in range(len(codes)):
         others += codes[i] != guess
-    return np.int64(guess) if others * SPARSE_SHARE <= len(codes) else -1
+    return np.int64(guess) if others * SPARSE_ONE_IN <= len(codes) else -1
 
 
 @kernel

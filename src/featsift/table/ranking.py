@@ -49,7 +49,7 @@ def _rank(table: Table, start: int, stop: int) -> Ranks:
         columns["size"] = np.diff(matrix.indptr)
     else:
         data = table.lines(start, stop).ravel()
-        rows = np.empty(len(data) // kernels.SPARSE_SHARE + 1, np.uint32)
+        rows = np.empty(len(data) // kernels.SPARSE_ONE_IN + 1, np.uint32)
         columns["size"] = n_rows
     declared = table.schema.declared[start:stop]
     columns["categorical"], columns["declared"], columns["n_values"] = table.categorical[start:stop], declared, declared

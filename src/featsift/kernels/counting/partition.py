@@ -66,7 +66,7 @@ def fingerprint_rows(coded: Coded, counter: Counter, out: np.ndarray) -> None:
 
 
 @inline
-def _movers(coded: Coded, partition: Partition, j: int, counter: Counter, space: Division) -> int:
+def _list_nonzero(coded: Coded, partition: Partition, j: int, counter: Counter, space: Division) -> int:
     """List the places whose row is not at level 0 of column `j`, ascending, with their levels."""
     places, levels, bits = space.places, space.levels, space.bits
     feature, size = coded.features[j], 0
@@ -92,15 +92,15 @@ def _movers(coded: Coded, partition: Partition, j: int, counter: Counter, space:
 
 
 @inline
-def _chance_gain(partition: Partition, n_movers: int, space: Division, expected: np.ndarray) -> tuple[float, bool]:
+def _chance_gain(partition: Partition, n_listed: int, space: Division, expected: np.ndarray) -> tuple[float, bool]:
     """Return what the sizes of the new groups alone add to the majorities, and whether there are any new groups."""
     places, levels, sizes = space.places, space.levels, space.sizes
     gain, divides, done = 0.0, False, np.uint64(0)
-    while done < n_movers:
+    while done < n_listed:
         group, first = partition.group[places[done]], done
         end = partition.run_bounds[partition.group_bounds[group + 1]]
         size = end - partition.run_bounds[partition.group_bounds[group]]
-        while done < n_movers and places[done] < end:
+        while done < n_listed and places[done] < end:
             sizes[levels[done]] += 1
             done += ONE
         divides |= sizes[levels[first]] < size
@@ -124,16 +124,16 @@ def majority_gains(
     """Divide the groups by each of `others`. Chance is measured only if there are `expected` majorities."""
     places, levels, counts, longest = space.places, space.levels, space.counts, space.longest
     for j in others:
-        size = _movers(coded, partition, j, counter, space) if coded.features[j].used > 1 else 0
+        size = _list_nonzero(coded, partition, j, counter, space) if coded.features[j].used > 1 else 0
         gain, done = 0, np.uint64(0)
         while done < size:
-            group, group_first, stayers = partition.group[places[done]], done, 0
+            group, group_first, most_at_zero = partition.group[places[done]], done, 0
             for run in range(partition.group_bounds[group], partition.group_bounds[group + 1]):
                 run_first, end = done, partition.run_bounds[run + 1]
                 while done < size and places[done] < end:
                     counts[levels[done]] += 1
                     done += ONE
-                stayers = max(stayers, end - partition.run_bounds[run] - np.int64(done - run_first))
+                most_at_zero = max(most_at_zero, end - partition.run_bounds[run] - np.int64(done - run_first))
                 for k in range(run_first, done):
                     level = levels[k]
                     lead = max(counts[level] - longest[level], 0)
@@ -142,7 +142,7 @@ def majority_gains(
                     counts[level] = 0
             for k in range(group_first, done):
                 longest[levels[k]] = 0
-            gain += stayers - partition.majority[group]
+            gain += most_at_zero - partition.majority[group]
         out.rows[j] = gain
         if len(expected):
             out.by_chance[j], out.divides[j] = _chance_gain(partition, size, space, expected)
