@@ -4,6 +4,7 @@ import io
 import subprocess
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from benchmarks.haswell import native_environment
 from benchmarks.measure import Report, duration
 from benchmarks.ratios import Remembered, chosen
 from benchmarks.workloads import HALL_HOLMES_SETS
-from featsift.datasets import load
+from featsift.datasets import load, read_dataset
 from featsift.datasets.download import fetch, fetch_all
 from featsift.evaluation.cells import clock
 
@@ -40,18 +41,23 @@ STUDY = {
 }
 
 
+def data_of(name):
+    """One of the 15 sets, or an ARFF file whose last column is the class."""
+    return load(name) if name in HALL_HOLMES_SETS else read_dataset(name, fs.read_table(name).columns[-1])
+
+
 def by_compare(name):
     """Processor seconds and mean accuracy, through `compare` on one worker."""
-    data, start = load(name), clock()
+    data, start = data_of(name), clock()
     results = fs.compare(
-        {name: data}, selectors=SELECTORS, learners={"NB": "NaiveBayes", "C4.5": "C45"}, workers=1, **STUDY
+        {"set": data}, selectors=SELECTORS, learners={"NB": "NaiveBayes", "C4.5": "C45"}, workers=1, **STUDY
     )
     return clock() - start, 100 * results.scores["score"].mean()
 
 
 def by_hand(name):
     """The same, as scikit-learn's users would write it: a pipeline for each pair, fitted to a DataFrame's rows."""
-    data, start, scores = load(name), clock(), []
+    data, start, scores = data_of(name), clock(), []
     folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(data.X, data.y))
     for learner in (fs.NaiveBayes(n_jobs=1), fs.C45(n_jobs=1)):
         rankers = [fs.InfoGain(), fs.ReliefF(n_probes=250, random_state=0), fs.Consistency(), fs.PrincipalComponents()]
@@ -71,23 +77,25 @@ def weka(names):
         raise SystemExit("Weka 3.6 is not installed. benchmarks/README.md says how.")
 
     def half(part):
-        command = [*words, "NB,J48", ",".join(SELECTORS), *(fetch(name)[0] for name in part)]
+        files = (fetch(name)[0] if name in HALL_HOLMES_SETS else name for name in part)
+        command = [*words, "NB,J48", ",".join(SELECTORS), *files]
         return pd.read_csv(io.BytesIO(subprocess.check_output(command, env=native_environment())))
 
     with ThreadPoolExecutor(2) as pool:
         cells = pd.concat(pool.map(half, filter(None, [names[::2], names[1::2]])))
-    return {name: (part.cpu_seconds.sum(), part.accuracy.mean()) for name, part in cells.groupby("data")}
+    parts = {name: cells[cells["data"] == Path(name).stem] for name in names}
+    return {name: (part.cpu_seconds.sum(), part.accuracy.mean()) for name, part in parts.items()}
 
 
 def leeway(name):
     """The two sides draw different folds, so allow the largest standard error of an accuracy on so many rows."""
-    return 50 / len(load(name).y) ** 0.5
+    return 50 / len(data_of(name).y) ** 0.5
 
 
 def run(options):
     """Return 1 if the accuracies on a set are far apart."""
-    names = chosen(options.workload, HALL_HOLMES_SETS)
-    absent = fetch_all(names)
+    names = chosen(options.workload, [*HALL_HOLMES_SETS, *(own for own in options.workload if own.endswith(".arff"))])
+    absent = fetch_all([name for name in names if name in HALL_HOLMES_SETS])
     names = [name for name in names if name not in absent]
     stem = "protocol-haswell" if options.haswell else "protocol"
     report = Report(stem, "Set", "Weka", *(f"Ours, {way}" for way in TARGETS), "Accuracies, in that order")
@@ -107,7 +115,7 @@ def run(options):
             way("labor")  # imports, and loads the kernels
         for name in names:
             rows[name] = np.array([remembered[f"protocol {name}"], by_compare(name), by_hand(name)])
-            show(name, rows[name])
+            show(Path(name).stem, rows[name])
     show(f"All {len(rows)}", sum(rows.values()) / [1, len(rows)])
     targets = ", and ".join(f"{target}× {way}" for way, target in TARGETS.items())
     report.say(f"\nThe targets are {targets}." + (f" Absent: {', '.join(absent)}." if absent else ""))
