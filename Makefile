@@ -2,7 +2,9 @@
 PYTHON ?= python3
 VENV := .venv
 RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
-PYTEST := pytest -q -n auto --dist loadfile --nbval-lax --doctest-modules src/featsift tests notebooks/*.ipynb
+# In this order the short files come last, so that the workers end together.
+PYTEST := pytest -q -n auto --dist loadfile --no-loadscope-reorder --nbval-lax --doctest-modules \
+	tests notebooks/*.ipynb src/featsift
 
 .PHONY: repro test lab bench bounds lowest install lock
 

@@ -1,6 +1,8 @@
 """The `featsift` command. It imports the rest only once it knows what is wanted, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -94,6 +96,7 @@ def _run(command: str, **arguments: object) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     """A user's mistake ends in one message. FEATSIFT_DEBUG=1 shows the traceback instead."""
     arguments = vars(_parser().parse_args(argv))
+    atexit.register(gc.freeze)  # or Python spends a third of a second at exit, looking for garbage among the imports
     try:
         _run(**arguments)
     except (ValueError, OSError, ImportError, MemoryError) as error:
