@@ -118,7 +118,8 @@ def plain_boosting(bins, outputs, weights, logistic, raw, allowed, depth, least_
             rows, level = waiting.pop()
             gain, j, cut = plain_split(bins, columns if level < depth else [], rows, gradients, hessians.mean(1), least)
             if j is None:
-                raw[rows] += rate * gradients[rows].sum(axis=0) / (hessians[rows].sum(axis=0) + 1)
+                step = rate * gradients[rows].sum(axis=0) / (hessians[rows].sum(axis=0) + 1)
+                raw[rows] += np.clip(step, -4, 4) if logistic else step
             else:
                 gains[j] += gain
                 waiting += [(rows & (bins[j] <= cut), level + 1), (rows & (bins[j] > cut), level + 1)]
@@ -144,6 +145,17 @@ def test_boosting(n_classes):
     for j in range(len(bins)):
         stump = plain_boosting(bins, outputs, np.pad(weights, (0, 50)), data.logistic, start.copy(), [[j]], 1, 5.0, 1)
         assert fit.gains[j] == pytest.approx(stump[0][j])
+
+
+def test_each_tree_lowers_the_error_on_a_rare_class():
+    rows = np.arange(30_000)
+    marked, y = rows < 600, (rows < 600) & (rows % 2 == 0)
+    data = Binned(marked[None].astype(np.uint8), np.array([2]), y[:, None] * 1.0, np.ones(len(y)), True)
+    fit, errors = new_fit(data), [y.var()]
+    for _ in range(6):
+        boost(data, Stages(np.zeros((1, 1), np.int64), 1, 15.0, 0.4), fit)
+        errors.append(np.square(fit.residuals).mean())
+    assert (np.diff(errors) < 0).all()
 
 
 def pool_of(X, y):

@@ -18,9 +18,9 @@ from featsift.kernels.jit import intrinsic, kernel, routine
 MOST_BINS = 32
 PENALTY = 1.0  # on the square of a leaf's value
 BETTER = 1 + 1e-9  # a later split must beat an earlier one by more than rounding
-AT_ONCE = 4  # columns, in `_fill_histograms`
+AT_ONCE = 4  # the columns that `_fill_histograms` is written out for
 LANES = 4  # of a vector of floats
-LONGEST_STEP = 700.0  # in log odds, so that its exponential is finite
+LONGEST_STEP = 4.0  # in log odds. A Newton step for a rare class overshoots, and longer ones swing to and fro
 SPLIT = np.dtype([("gain", "f8"), ("column", "i8"), ("bin", "i8")])
 
 
@@ -71,6 +71,9 @@ def _add_line(context: Any, target: Any, i: Any, source: Any, j: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         arrays = [context.make_array(signature.args[k])(context, builder, args[k]) for k in (0, 2)]
         width, index = builder.extract_value(arrays[0].shape, 1), cgutils.intp_t
+        if context.enable_boundscheck:
+            for own, line in zip(arrays, args[1::2], strict=True):
+                cgutils.do_boundscheck(context, builder, line, builder.extract_value(own.shape, 0))
         lines = [
             builder.gep(own.data, [builder.mul(line, width)]) for own, line in zip(arrays, args[1::2], strict=True)
         ]

@@ -30,7 +30,7 @@ HALVE_DOWN_TO, SHARE_KEPT = 40, 0.85  # an elimination halves the members at fir
 class Schedule(NamedTuple):
     n_trees: int
     rate: float
-    depth: int = DEPTH
+    depth: int = DEPTH  # at most, since that sizes the arrays
 
 
 ELIMINATING, ELIMINATING_BY_CLASS = Schedule(24, 0.25), Schedule(12, 0.35, depth=3)
@@ -41,7 +41,7 @@ class HeldOut(NamedTuple):
     """A subset's fits on the folds."""
 
     residuals: np.ndarray  # [row, output], each row's from trees that did not see it
-    raws: list[np.ndarray]  # by fold, the predictions from which further trees can go on
+    raws: list[np.ndarray]  # by fold, the `Boosting.raw` from which further trees can go on
 
 
 def new_fit(data: Binned) -> Boosting:
@@ -101,8 +101,8 @@ class BoostedSearch:
     def _by_gain(self, members: np.ndarray, rows: Binned) -> np.ndarray:
         """Order some members by the gain of their splits, beside those that must be kept.
 
-        Trees that all classes share soon run out of a few rows, and would halve away the members that mark a single
-        class. So there each class gets its own.
+        On few rows, trees that all classes share have too few splits to credit the members that mark one class. So
+        while there are many members, each class gets its own trees.
         """
         inputs = np.flatnonzero(self.pool.inputs_of([*range(self.pool.n_forced), *members]))
         if len(self.pool.weights) < FEW_ROWS and rows.outputs.shape[1] > 1 and len(members) > HALVE_DOWN_TO:
