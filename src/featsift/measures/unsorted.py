@@ -4,7 +4,7 @@ import numpy as np
 
 from featsift.kernels.basics import MISSING_BYTE
 from featsift.kernels.cuts.points import TREND
-from featsift.kernels.cuts.quantiles import Bins, DenseColumns, bin_columns, new_space, write_intervals
+from featsift.kernels.cuts.quantiles import Bins, DenseColumns, bin_columns, new_space, tile_width, write_intervals
 from featsift.kernels.work import Work, per_thread
 from featsift.measures.discretize import Cuts, Rule
 from featsift.table.ranking import column_chunks, read_only
@@ -37,7 +37,7 @@ def _by_bins(data: np.ndarray, places: np.ndarray, rule: Rule, out: Bins, work: 
     in_place = data.dtype in (np.float32, np.float64) and (data.flags.c_contiguous or data.flags.f_contiguous)
 
     def cut(start: int, stop: int) -> None:
-        width = stop - start if in_place else len(spaces()[1].words)
+        width = stop - start if in_place else tile_width(len(data), 8)
         for first in range(start, stop, width):
             last, shift = min(first + width, stop), 0 if in_place else first
             part = data if in_place else data[:, first:last].astype(np.float64)

@@ -18,7 +18,8 @@ from featsift.kernels.ranks import Points, apart
 N_SAMPLED = 16  # values whose range the buckets span. The first and the last bucket also take what lies beyond
 OFFSET = 0.381966  # in buckets, so that no round number, which may have near ties, is on an edge
 LEAST_WIDTH = 1e6 * TIE  # of a bucket, relative to its values, since near ties are sought only within one
-ROWS_AHEAD, CACHE_LINE = 16, 64  # of prefetching, and in bytes
+TILE_BYTES, CACHE_LINE_BYTES = 1 << 23, 64
+ROWS_AHEAD = 16  # of the row that is being read, for prefetching
 EDGE = np.dtype([("bucket", "i8"), ("threshold", "f8")])  # values above the threshold are above the edge
 
 
@@ -46,8 +47,13 @@ class Bins(NamedTuple):
     statistics: np.ndarray  # as `weigh_bins` gives them; empty if the labels are not to be read
 
 
+def tile_width(n_rows: int, cell_bytes: int) -> int:
+    """Return how many columns to take at a time. Reading across is quicker the more there are."""
+    return int(np.clip(TILE_BYTES // (n_rows * cell_bytes), 8, 64))
+
+
 def new_space(n_rows: int, n_bins: int) -> BucketSpace:
-    width = int(np.clip((1 << 23) // n_rows, 8, 64))
+    width = tile_width(n_rows, 1)
     return BucketSpace(
         np.empty((2, width)),
         np.empty(width, np.uint64),
@@ -109,7 +115,7 @@ def _find_buckets(columns: DenseColumns, first: int, width: int, n_rows: int, sp
         fill(words, 0)
         for k in range(min(8, n_rows - row)):
             line = columns.matrix[row + k, first:]
-            for offset in range(0, width * line.itemsize + CACHE_LINE, CACHE_LINE):
+            for offset in range(0, width * line.itemsize + CACHE_LINE_BYTES, CACHE_LINE_BYTES):
                 _prefetch(line, ROWS_AHEAD * columns.matrix.strides[0] + offset)
             for j in range(width):
                 words[j] |= np.uint64(np.uint32(_bucket(line[j], origins[j], scales[j]))) << np.uint64(8 * k)
