@@ -124,12 +124,20 @@ def test_wide_noise_scores_as_chance():
     X, _ = noise(60, 3000)
     assert fs.AutoSelect("linear").fit(X, np.arange(60) % 2).cv_scores_.mean() < 0.65
     assert len(kept(X[:40, :500], np.arange(40) % 2, fs.NaiveBayes())) <= 10
+    assert len(kept(*noise(60, 1200), "linear")) <= 10
 
 
 def test_a_linear_model_keeps_hundreds_of_weak_columns_but_not_noise_beside_strong_ones():
     X, error = noise(400, 600)
     assert len(kept(X, X.sum(axis=1) + error, "linear")) > 200
     assert kept(X, X[:, :3].sum(axis=1) + error, "linear") == [0, 1, 2]
+
+
+def test_a_nearly_perfect_score_on_few_rows_earns_no_long_list():
+    sizes = [1, 2, 4, 8, 15, 30, 68, 153, 345]
+    rule = SizeRule.of("linear", 0.5, 60, 20_000)
+    assert rule.choose(sizes, [0.995] * len(sizes)) == 1
+    assert rule.choose(sizes, [0.85] * len(sizes)) == 345
 
 
 def test_a_lone_peak_is_taken_for_a_single_tree_and_is_luck_otherwise():

@@ -32,7 +32,8 @@ class AutoSelect(Selector):
 
     Every column is screened alone and in pairs. The best few hundred are ranked by stepwise regression and, for trees,
     by elimination with boosting, with the first places going to whichever contender lowers the held-out error most.
-    The size is the one at which the model cross-validates best, with the features ranked again inside each fold.
+    The size follows the model's cross-validated score, with the features ranked again inside each fold. Of sizes that
+    score alike it takes a short one, unless few rows leave much unexplained, where a longer list is safer.
 
     Parameters
     ----------
@@ -200,7 +201,8 @@ class AutoSelect(Selector):
                 else "ranked below the size that was kept"
             )
         why = f"explains {gain:.1%} more of the target" if gain >= 0.0005 else "adds little by itself"
-        return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if j in self._partners else why
+        together = j in self._partners and self.get_support()[self._partners[j]]
+        return f"{why}; matters together with {self._schema.names[self._partners[j]]}" if together else why
 
 
 def _pool_of(sample: Observations, some: np.ndarray, candidates: Candidates, style: str, seed: int, task: Task) -> Pool:

@@ -21,11 +21,11 @@ from featsift.selectors.automatic.pool import POOL_SIZE, Observations
 from featsift.selectors.base import whole_number
 
 DOUBLING_PENALTY = 0.002  # what twice the features must add, as a share of the best score's lead over a constant guess
-DISCOUNT = 3.0  # in rows: see `SizeRule.choose`
+DISCOUNT = 6.0  # in rows: see `SizeRule.choose`
 MOST_CHEAP, MOST_WITHOUT_SIGNAL = 40, 10
 LEVEL = 0.01  # how often noise may pass for signal at one of the sizes tried
 PATIENCE = 3  # sizes tried beyond the best
-LAST_TRY = 160
+LAST_TRY = 160  # see `SizeRule.last_try`
 STEP_FACTOR = 1.5  # the trees that score a size take steps this many times as long, and as many times fewer
 FIT_NS = 3e7
 
@@ -60,11 +60,11 @@ class SizeRule(NamedTuple):
     n_tested: int
     n_cheap: float  # a size up to which more features seldom do harm
     last_try: int  # the size that is tried before a search stops
-    smooth: bool  # whether a lone peak is luck. For a single tree, which one more column can spoil, it need not be
+    smooth: bool  # whether a lone peak is luck. For C4.5, whose tree one more column can spoil, it need not be
 
     @staticmethod
     def of(estimator: Any, baseline: float, n_tested: int, n_candidates: int) -> "SizeRule":
-        """A penalised linear model can gain from hundreds of weak columns, after a dip at middling sizes."""
+        """The penalty of "linear" lets it gain from hundreds of weak columns, after a dip at middling sizes."""
         most_cheap, last_try = (POOL_SIZE, POOL_SIZE) if estimator == "linear" else (MOST_CHEAP, LAST_TRY)
         n_cheap = min(max(n_candidates / 3, 1), most_cheap)
         return SizeRule(baseline, n_tested, n_cheap, last_try, smooth=not isinstance(estimator, C45))
@@ -82,9 +82,11 @@ class SizeRule(NamedTuple):
         steady = np.where(np.isfinite(ahead) & self.smooth, np.fmin(scores, (scores + ahead) / 2), scores)
         lead = best - np.fmin(self.baseline, scores[np.isfinite(scores)].min())
         unexplained = np.clip((1 - best) / (1 - self.baseline), 0, 1) if best > self.baseline else 0.0
-        discounts = DISCOUNT * unexplained**0.5 / self.n_tested * np.log2(np.minimum(sizes, self.n_cheap))
-        chance_error = 0.5 / self.n_tested**0.5  # the standard error of an accuracy, and about that of an AUC
-        if self.baseline > 0 and best < self.baseline + ndtri(1 - LEVEL / len(scores)) * chance_error:
+        discounts = DISCOUNT * unexplained / self.n_tested * np.log2(np.minimum(sizes, self.n_cheap))
+        # Luck gives the predictions this correlation with the target. An accuracy or an AUC gains about half of it,
+        # and R² or information, whose baseline is 0, at most its square.
+        by_luck = ndtri(1 - LEVEL / len(scores)) / self.n_tested**0.5
+        if best < self.baseline + (by_luck / 2 if self.baseline else by_luck**2):
             discounts = np.where(np.array(sizes) > max(sizes[0], MOST_WITHOUT_SIGNAL), -np.inf, 0.0)
         return best_size((steady - best) / (lead or 1.0) - DOUBLING_PENALTY * np.log2(sizes) + discounts, sizes)
 
