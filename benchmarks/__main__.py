@@ -9,7 +9,9 @@ from benchmarks import haswell
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--work", nargs="+", default=[], help="such as mrmr cfs; or protocol, which runs alone")
-    parser.add_argument("--workload", nargs="+", default=[], help="such as wide 333x12000; or the protocol's sets")
+    parser.add_argument(
+        "--workload", nargs="+", default=[], help="such as wide 333x12000; or the protocol's sets or files"
+    )
     parser.add_argument("--cap", type=float, default=8, help="seconds for a rival, or more if the target needs more")
     parser.add_argument("--ours-only", action="store_true", help="take the rivals' times from the last run")
     parser.add_argument("--haswell", action="store_true", help="compile our side for a processor without AVX-512")

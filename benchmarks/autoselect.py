@@ -11,6 +11,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_selection import RFECV
@@ -81,26 +82,31 @@ def elsewhere():
     yield from contest(UNSEEN_SETS, "unseen sets")
 
 
+def lead_and_share(name, model):
+    """The chosen size's score less that of all features, and the share kept, in the mean over a set's splits."""
+    splits, everything = range(len(data_of(name).splits)), range(data_of(name).X.shape[1])
+    kept = [fit_on_split(name, k, model)[0].get_support(indices=True) for k in splits]
+    leads = [judge(name, k, model, kept[k]) - judge(name, k, model, everything) for k in splits]
+    return np.mean(leads), np.mean([len(own) for own in kept]) / len(everything)
+
+
 def size():
-    """The chosen size against all features, on each set's first split, or first two if it has five."""
+    """The chosen size against all features."""
     for model in ("trees", "linear"):
-        differences, shares = [], []
-        for name in DEVELOPMENT_SETS:
-            splits, everything = range(len(data_of(name).splits) // 2), range(data_of(name).X.shape[1])
-            kept = [fit_on_split(name, k, model)[0].get_support(indices=True) for k in splits]
-            leads = [judge(name, k, model, kept[k]) - judge(name, k, model, everything) for k in splits]
-            differences.append(np.mean(leads))
-            shares.append(np.mean([len(own) for own in kept]) / len(everything))
+        by_set = Parallel(-1)(delayed(lead_and_share)(name, model) for name in DEVELOPMENT_SETS)
+        differences, shares = np.transpose(by_set)
         found = f"{np.mean(differences):+.4f} (median {np.median(differences):+.4f})"
         yield f"{model}: chosen size less all features, mean", "-0.002", found, np.mean(differences) >= -0.002
         yield f"{model}: share kept, median", "33%", f"{np.median(shares):.0%}", np.median(shares) <= 1 / 3
 
 
 def accuracy(name, selector, learner):
-    """Over one 10-fold run."""
+    """Over three 10-fold runs, since one is uncertain by more than "level" allows. Other runs shaped the size rule."""
     data = load(name)
     table, target, scores = encode(data.X), Target.from_data(data.y), []
-    for train, test in make_folds(10, target, random_state=1):
+    with warnings.catch_warnings(action="ignore"):  # some classes have fewer rows than folds
+        folds = [fold for seed in (4, 5, 6) for fold in make_folds(10, target, random_state=seed)]
+    for train, test in folds:
         X, y = table.take(train), target.take(train)
         kept = selector.fit(X, y).get_support()
         predicted = clone(learner).fit(X.select(kept), y).predict(table.take(test).select(kept))
@@ -113,7 +119,7 @@ def learners():
     for learner in (fs.NaiveBayes(**QUIET), fs.C45(**QUIET)):
         selectors = {label: fs.RankCV(ranker, learner, **QUIET) for label, ranker in FILTERS.items()}
         means = {
-            label: np.mean([accuracy(name, selector, learner) for name in HALL_HOLMES_SETS])
+            label: np.mean(Parallel(-1)(delayed(accuracy)(name, selector, learner) for name in HALL_HOLMES_SETS))
             for label, selector in (selectors | {"ours": fs.AutoSelect(learner, **QUIET)}).items()
         }
         ours, best = means.pop("ours"), max(means, key=means.get)

@@ -95,6 +95,8 @@ def leeway(name):
 def run(options):
     """Return 1 if the accuracies on a set are far apart."""
     names = chosen(options.workload, [*HALL_HOLMES_SETS, *(own for own in options.workload if own.endswith(".arff"))])
+    if len({Path(name).stem for name in names}) < len(names):
+        raise SystemExit("Two of the sets have one name, by which Weka's results could not be told apart.")
     absent = fetch_all([name for name in names if name in HALL_HOLMES_SETS])
     names = [name for name in names if name not in absent]
     stem = "protocol-haswell" if options.haswell else "protocol"
