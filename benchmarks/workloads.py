@@ -51,6 +51,11 @@ class Workload(NamedTuple):
     codes: np.ndarray
     y: np.ndarray
 
+    @property
+    def magnified(self):
+        """The numbers in units in which none are within 10⁻⁵ of each other, since Weka's C4.5 takes those as equal."""
+        return 1000 * self.numeric
+
 
 def make(name, shrink=1):
     """The workload of a name, or of a shape such as "333x12000", with its longer side divided by `shrink`."""

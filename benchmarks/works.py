@@ -59,6 +59,13 @@ def picks(model, X, y):
     return np.concatenate([order, model.scores_[order]])
 
 
+def cfs_picks(model, X, y):
+    """The picks before the first that is independent of an earlier one, which Weka counts as wholly redundant."""
+    information, order = Information(encode(X, "all"), y), model.order_[:PICKS]
+    independent = (k for k in range(1, len(order)) if information.uncertainty(order[k])[order[:k]].min() < 1e-6)
+    return picks(model, X, y).reshape(2, -1)[:, : next(independent, None)].ravel()
+
+
 def cuts(model, X, y):
     return np.concatenate(list(model.cut_points_))
 
@@ -134,10 +141,10 @@ WORKS = {
     "mdl": Work("MDL discretization", 5, fs.MDLDiscretizer, {}, cuts, close(1e-6), (*WEKAS, "orange"), **_NUMERIC),
     "relieff-numeric": Work("ReliefF, numeric", 5, compare=close(1e-4), most_rows=10_000, **_RELIEF, **_NUMERIC),
     "relieff": Work("ReliefF, categorical", 10, compare=correlated, most_rows=10_000, **_RELIEF),
-    "cfs": Work("CFS", 20, fs.CFS, _FIFTY, picks, same_picks, WEKAS),
+    "cfs": Work("CFS", 20, fs.CFS, _FIFTY, cfs_picks, same_picks, WEKAS),
     "consistency": Work("Consistency", 20, fs.Consistency, _FIFTY, picks, same_picks, ("weka-3.6",)),
     "c45": Work("C4.5, categorical", 5, fs.C45, {}, nodes, close(0), WEKAS),
-    "c45-numeric": Work("C4.5, numeric", 5, fs.C45, {}, nodes, close(0), WEKAS, **_NUMERIC),
+    "c45-numeric": Work("C4.5, numeric", 5, fs.C45, {}, nodes, close(0), WEKAS, "magnified", tuple(SHAPES)),
     "wrapper-nb": _wrapper("naive Bayes", 100, fs.NaiveBayes),
     "wrapper-c45": _wrapper("C4.5", 20, fs.C45),
 }
