@@ -15,11 +15,12 @@ from numba.core import cgutils
 from featsift.kernels.basics import fill
 from featsift.kernels.jit import inline, intrinsic, kernel, reduction
 
-ROWS = 8  # in a block: one vector holds the same 32-bit word of each, and a word holds the lanes of 2 or 4 columns
+ROWS = 16  # in a block: a 512-bit vector holds the same 32-bit word of each, and a word the lanes of 2 or 4 columns
 PROBES = 4  # that meet a block of rows together
 DEPTH = 4  # words whose lanes are added before widening; a row has a multiple of this many
 UNITS = 0xFFFF // DEPTH  # a whole range, in lane units
 TILE = 512  # words of a row that are dealt with together, so that the probes stay in cache
+STRETCH = 8  # blocks that stay in cache while every probe meets them
 LEAST, MATCHES, BYTE_MATCHES = 0, 1, 2  # overlaps: minima of 16-bit lanes; equal 16-bit lanes; equal 8-bit lanes
 
 
@@ -117,10 +118,10 @@ def add_overlaps(
             source, target = lanes[probes[p] // ROWS, first : first + TILE], gathered[p // PROBES]
             for word in range(len(source)):
                 target[word, np.uint64(p % PROBES)] = source[word, np.uint64(probes[p] % ROWS)]
-        for start in range(0, len(lanes), 16):  # a stretch of rows stays in cache while every probe meets it
+        for start in range(0, len(lanes), STRETCH):
             for group in range(len(gathered)):
                 own = gathered[group]
-                for block in range(max(start, upper * group * PROBES // ROWS), min(start + 16, len(lanes))):
+                for block in range(max(start, upper * group * PROBES // ROWS), min(start + STRETCH, len(lanes))):
                     rows = lanes[block, first : first + TILE]
                     if kind == LEAST:
                         _least(rows, own, sums)
