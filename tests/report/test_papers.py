@@ -7,6 +7,7 @@ import importlib
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import nbformat
@@ -18,7 +19,7 @@ from featsift.pipeline.render import execute
 from featsift.report import display
 
 ROOT = Path(__file__).parents[2]
-NOTEBOOKS, RESULTS = ROOT / "notebooks", ROOT / "data" / "results"
+NOTEBOOKS = ROOT / "notebooks"
 PAPERS = ["hall_holmes", "hall_holmes_large", "koller_sahami", "transductive_mrmr"]
 HOLDS, PARTLY, FAILS, INCONCLUSIVE, UNTESTED = "holds", "holds in part", "does not hold", "inconclusive", "not tested"
 
@@ -35,20 +36,32 @@ def shown(monkeypatch, offline):
     return texts
 
 
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
+    """The results in git's index, since a run may have replaced the working folder's. An archive has only those."""
+    folder = tmp_path_factory.mktemp("committed")
+    subprocess.run(["git", "checkout-index", "--all", f"--prefix={folder.as_posix()}/"], cwd=ROOT, capture_output=True)
+    if (folder / "data" / "results").exists():
+        return folder / "data" / "results"
+    if any(about(ROOT / "data" / "results" / paper)["absent"] for paper in PAPERS):
+        pytest.skip("A run without some data sets has replaced the results, and git does not have them.")
+    return ROOT / "data" / "results"
+
+
 def without_live_cells(path):
     notebook = nbformat.read(path, as_version=4)
     notebook.cells = [cell for cell in notebook.cells if "live" not in cell.metadata.get("tags", [])]
     return notebook
 
 
-def run(paper, results=None):
+def run(paper, results):
     """The names that the notebook defines."""
     names = {}
     for cell in without_live_cells(NOTEBOOKS / f"{paper}.ipynb").cells:
         if cell.cell_type == "code":
             exec(re.sub(r"(?m)^%.*", "", cell.source), names)
             if "parameters" in cell.metadata.get("tags", []):
-                names["results"] = results or names["results"]
+                names["results"] = results
     return names
 
 
@@ -57,21 +70,21 @@ def verdicts(names):
 
 
 @pytest.fixture
-def edited(tmp_path):
+def edited(committed, tmp_path):
     """Copy a study's committed results, with `change` applied to each table and `study` to study.json."""
 
     def copy(paper, change=lambda table: table, **study):
-        folder = shutil.copytree(RESULTS / paper, tmp_path / paper)
+        folder = shutil.copytree(committed / paper, tmp_path / paper)
         for path in folder.glob("*.csv*"):
             change(pd.read_csv(path, keep_default_na=False, na_values=[""])).to_csv(path, index=False)
-        (folder / "study.json").write_text(json.dumps(about(paper) | study))
+        (folder / "study.json").write_text(json.dumps(about(folder) | study))
         return folder
 
     return copy
 
 
-def about(paper):
-    return json.loads((RESULTS / paper / "study.json").read_text(encoding="utf-8"))
+def about(results):
+    return json.loads((results / "study.json").read_text(encoding="utf-8"))
 
 
 def adding(points, query):
@@ -79,8 +92,8 @@ def adding(points, query):
     return lambda table: table.eval(f"score = score + {points / 100} * ({query})") if "score" in table else table
 
 
-def test_hall_and_holmes_reproduce_as_the_readme_says():
-    names = run("hall_holmes")
+def test_hall_and_holmes_reproduce_as_the_readme_says(committed):
+    names = run("hall_holmes", committed / "hall_holmes")
     gaps = names["selected"]["gap"]
     assert ((gaps <= 2).sum(), len(gaps)) == (177, 180)
     assert (names["plain"], names["strict"]) == (297, 76)
@@ -105,8 +118,8 @@ def test_hall_and_holmes_reproduce_as_the_readme_says():
         ),
     ],
 )
-def test_the_committed_results_give_the_verdicts_that_the_text_describes(paper, expected, shown):
-    assert verdicts(run(paper)).items() >= expected.items()
+def test_the_committed_results_give_the_verdicts_that_the_text_describes(paper, expected, committed, shown):
+    assert verdicts(run(paper, committed / paper)).items() >= expected.items()
     assert not any("partial" in text for text in shown)
 
 
@@ -145,8 +158,8 @@ def test_other_results_give_other_verdicts(paper, change, expected, edited):
         ("transductive_mrmr", ["planted", "dna"], set()),
     ],
 )
-def test_absent_data_sets_give_a_notice_and_no_verdict(paper, present, tested, edited, shown):
-    sets = about(paper)["datasets"]
+def test_absent_data_sets_give_a_notice_and_no_verdict(paper, present, tested, committed, edited, shown):
+    sets = about(committed / paper)["datasets"]
     study = {
         "datasets": {name: sets[name] for name in present},
         "absent": [name for name in sets if name not in present],
@@ -157,12 +170,13 @@ def test_absent_data_sets_give_a_notice_and_no_verdict(paper, present, tested, e
     assert not any("<th>published</th>" in text or "(48)" in text for text in shown)  # totals over other sets
 
 
-def test_an_added_selector_takes_part_and_its_name_stays_text(edited, shown):
+def test_an_added_selector_takes_part_and_its_name_stays_text(committed, edited, shown):
     def change(table):
         table = table[table["repeat"] == 0] if "repeat" in table else table  # too few for the paper's test
         return pd.concat([table, table[table["selector"] == "IG"].assign(selector="<mine>")])
 
-    names = run("hall_holmes", edited("hall_holmes", change, selectors=[*about("hall_holmes")["selectors"], "<mine>"]))
+    selectors = [*about(committed / "hall_holmes")["selectors"], "<mine>"]
+    names = run("hall_holmes", edited("hall_holmes", change, selectors=selectors))
     assert any("when &lt;mine&gt; take part" in text for text in shown)
     assert not any("<mine>" in text for text in shown)
     assert verdicts(names)["wrapper_for_bayes"] == INCONCLUSIVE
@@ -175,20 +189,20 @@ def test_a_missing_result_raises(paper, edited):
 
 
 @pytest.mark.parametrize("paper", PAPERS)
-def test_results_that_are_not_the_papers_are_refused(paper, tmp_path):
+def test_results_that_are_not_the_papers_are_refused(paper, committed, tmp_path):
     with pytest.raises(FileNotFoundError, match="dvc repro"):
         run(paper, tmp_path)
-    (tmp_path / "study.json").write_text(json.dumps(about(paper) | {"as_published": False}))
+    (tmp_path / "study.json").write_text(json.dumps(about(committed / paper) | {"as_published": False}))
     with pytest.raises(ValueError, match=r"featsift upgrade.*as_published: true"):
         run(paper, tmp_path)
 
 
-def test_a_rule_changed_in_a_new_project_reaches_the_index(tmp_path):
+def test_a_rule_changed_in_a_new_project_reaches_the_index(committed, tmp_path):
     init(tmp_path)
     notebooks, name = tmp_path / "notebooks", "hall_holmes_large.ipynb"
     text = nbformat.writes(without_live_cells(notebooks / name))
     (notebooks / name).write_text(text.replace("share <= 22", "share <= 100"), encoding="utf-8")
-    execute(notebooks / name, notebooks / "rendered" / name, notebooks, {"results": RESULTS / "hall_holmes_large"})
+    execute(notebooks / name, notebooks / "rendered" / name, notebooks, {"results": committed / "hall_holmes_large"})
     execute(notebooks / "index.ipynb", notebooks / "rendered" / "index.ipynb", notebooks, {})
     cells = nbformat.read(notebooks / "rendered" / "index.ipynb", as_version=4).cells
     page = "".join(text for cell in cells for output in cell.get("outputs", []) for text in output.data.values())
