@@ -18,7 +18,7 @@ import featsift as fs
 from featsift.datasets import Dataset, load
 
 NB = fs.NaiveBayes()
-FIRST_ARGUMENTS = {"Wrapper": [NB], "RankCV": [fs.InfoGain(), NB], "AutoSelect": ["linear"]}
+REQUIRED = {"Wrapper": [NB], "RankCV": [fs.InfoGain(), NB]}
 SELECTORS = [
     name for name in fs.__all__ if inspect.isclass(kind := getattr(fs, name)) and issubclass(kind, SelectorMixin)
 ]
@@ -91,10 +91,8 @@ def outcomes(results):
 
 
 def variants(name):
-    selector = getattr(fs, name)(*FIRST_ARGUMENTS.get(name, []))
+    selector = getattr(fs, name)(*REQUIRED.get(name, []))
     yield selector
-    if name == "AutoSelect":  # its default is too slow to try with every argument
-        yield fs.AutoSelect()
     for argument in selector.get_params(deep=False):
         for value in VALUES[argument]:
             yield clone(selector).set_params(**{argument: value})
@@ -123,7 +121,7 @@ def test_a_cross_validated_size_equals_rankcv(name):
 @pytest.mark.parametrize("as_published", [False, True])
 def test_listed_sizes_equal_pipelines_of_those_sizes(name, as_published):
     data = load("labor")
-    selector = getattr(fs, name)(*FIRST_ARGUMENTS.get(name, []))
+    selector = getattr(fs, name)(*REQUIRED.get(name, []))
     results = run(data.X, data.y, selector, fs.C45(), sizes=[2, 9, 1000], as_published=as_published)
     assert results.scores["size"].tolist() == [2, 9, 2, 9] and results.as_published == as_published
     if "as_published" in selector.get_params():
